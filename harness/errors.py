@@ -1,0 +1,22 @@
+"""Errors whose message is all that a user needs: where, what, and how to mend it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HarnessError(Exception):
+    """The work failed or is incomplete."""
+
+    exit_status = 1
+
+
+class InputError(HarnessError):
+    """A flag, a file or a template is wrong."""
+
+    exit_status = 2
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence naming the nearest choice, with a leading space, or nothing if none is near."""
+    nearest = get_close_matches(word, list(choices), n=1)
+    return f' Did you mean "{nearest[0]}"?' if nearest else ""
