@@ -1,0 +1,53 @@
+"""The `harness` command: find the subcommand, run it, and turn errors into one message."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from harness.errors import HarnessError
+
+COMMANDS = {
+    "run": "evaluate models on a dataset and update the leaderboard",
+    "train": "train a model on a dataset",
+    "score": "align and score a file of replies or predictions",
+    "predict": "give the charges for a new case",
+    "leaderboard": "print the leaderboard",
+    "compare": "test whether two runs really differ",
+    "report": "write the HTML report",
+    "prompts": "list, copy, preview and check templates",
+    "data": "list, check and split datasets",
+}
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    parser = argparse.ArgumentParser(
+        prog="harness", description="Which model gives each defendant the right charge?"
+    )
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        if argv[:1] == [name]:  # only the chosen command pays for its imports
+            command = import_module(f"harness.cli.{name}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(execute=command.execute)
+    args = parser.parse_args(argv)
+    try:
+        return args.execute(args)
+    except HarnessError as error:
+        print(f"harness: {error}", file=sys.stderr)
+        return error.exit_status
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        print(f"harness: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("harness: interrupted. The same command resumes the work.", file=sys.stderr)
+        return INTERRUPTED
