@@ -1,0 +1,99 @@
+"""The leaderboard: one row per run and subset, beside the papers' published figures."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from harness.files import replacing
+from harness.reporting.terminal import print_runs
+from harness.runs.folder import Run, locked, read_runs
+from harness.scoring import METRICS
+
+__all__ = ["COLUMNS", "Row", "leaderboard_rows", "print_runs", "ranked", "write_leaderboard"]
+
+Row = dict[str, Any]
+"""A value for each of `COLUMNS`: text, a number, or None where there is no number."""
+
+SUBSETS = ("all", "easy", "hard")
+SETTINGS = ("dataset", "split", "model", "method", "template", "decode", "variant", "seed", "limit")
+COSTS = ("shortened", "prompt_tokens", "completion_tokens", "seconds")
+FAILURES = ("unreadable", "refused", "filtered", "cut_off", "too_long")
+COLUMNS = (
+    "run", "dataset", "split", "subset", "model", "method", "template", "decode", "variant",
+    "seed", "source", "cases", "defendants", *METRICS, "unanswered",
+    *(f"{metric}_{end}" for metric in METRICS for end in ("low", "high")),
+    "off_list", *FAILURES, *COSTS, "limit", "data", "note",
+)  # fmt: skip
+BLANK: Row = dict.fromkeys(COLUMNS) | dict.fromkeys(("template", "decode", "data"), "")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_leaderboard(results: Path) -> Path:
+    """Rebuild `leaderboard.csv` from the run folders, and return its path."""
+    path = results / "leaderboard.csv"
+    results.mkdir(parents=True, exist_ok=True)
+    # Excel needs the byte order mark to read Chinese.
+    with locked(results), replacing(path) as draft:
+        rows = leaderboard_rows(read_runs(results))
+        with draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(COLUMNS)
+            writer.writerows([_cell(row[column]) for column in COLUMNS] for row in rows)
+    return path
+
+
+def leaderboard_rows(runs: Iterable[Run]) -> list[Row]:
+    """The runs' rows and the published ones, ranked."""
+    return ranked([*(row for run in runs for row in _measured(run)), *_published()])
+
+
+def ranked(rows: Iterable[Row], metric: str = "macro_f1") -> list[Row]:
+    """Best first within each `league`."""
+    return sorted(
+        rows, key=lambda row: (league(row), row[metric] is None, -(row[metric] or 0), row["run"])
+    )
+
+
+def league(row: Row) -> tuple[Any, ...]:
+    """What rows must share to be ranked together: the very same cases, or a paper's table."""
+    cases = (row["source"], row["limit"] or 0, row["data"], SUBSETS.index(row["subset"]))
+    return (row["dataset"], row["split"], *cases)
+
+
+def _measured(run: Run) -> Iterator[Row]:
+    for subset, scores in run.metrics.subsets.items() if run.metrics else ():
+        row = BLANK | {column: getattr(run.info, column) for column in SETTINGS + COSTS}
+        row |= {failure: scores.outcomes.get(failure, 0) for failure in FAILURES}
+        for metric, (low, high) in scores.intervals.items():
+            row |= {metric: scores.values[metric], f"{metric}_low": low, f"{metric}_high": high}
+        yield row | {
+            "run": run.name,
+            "subset": subset,
+            "source": "measured",
+            "cases": scores.cases,
+            "defendants": scores.defendants,
+            "unanswered": scores.unanswered,
+            "off_list": scores.kinds.get("off_list", 0),
+            "data": run.data_hash[:12],
+            "note": run.info.details.get("credit", ""),
+        }
+
+
+def _published() -> Iterator[Row]:
+    text = files(__package__).joinpath("published.csv").read_text(encoding="utf-8")
+    for record in csv.DictReader(io.StringIO(text)):
+        figures = {name: float(record[name]) if record.get(name) else None for name in METRICS}
+        parts = ("published", record["dataset"], record["model"], record["variant"])
+        name = "_".join(filter(None, parts)).replace(" ", "-")
+        yield BLANK | record | figures | {"run": name, "split": "test", "source": "published"}
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    if isinstance(value, str) and value.startswith(FORMULA_STARTS):
+        return f"'{value}"  # or a spreadsheet would run it
+    return value
