@@ -1,0 +1,175 @@
+"""The lines of `predictions.jsonl`, and files of answers made elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import TypeAdapter, ValidationError
+
+from harness.cases import UNNAMED, Case, Outcome, Prediction
+from harness.datasets.formats import read_records
+from harness.datasets.limits import REPLY_CHARACTERS, check_limit
+from harness.datasets.records import Record
+from harness.datasets.text import quoted, some_of
+from harness.errors import InputError, did_you_mean
+
+_PREDICTION = TypeAdapter(Prediction)
+_PER_DEFENDANT = ("charges", "off_list", "evidence", "rules", "confidence")
+_HEADER = (("id",), ("charges", "reply"))
+
+
+@dataclass(frozen=True, slots=True)
+class RawReply:
+    """A model's text for one case, not yet aligned."""
+
+    id: str
+    text: str
+    outcome: Outcome = "answered"
+
+
+def prediction_record(prediction: Prediction) -> dict[str, Any]:
+    """One line of `predictions.jsonl`. Optional keys appear only where they are set."""
+
+    def shaped(values: Mapping[str, Any]) -> Any:
+        return values[UNNAMED] if values.keys() == {UNNAMED} else dict(values)
+
+    record = {
+        "id": prediction.id,
+        "charges": shaped({name: list(charges) for name, charges in prediction.charges.items()}),
+    }
+    if prediction.off_list:
+        record["off_list"] = shaped({name: list(off) for name, off in prediction.off_list.items()})
+    if prediction.unassigned:
+        record["unassigned"] = list(prediction.unassigned)
+    if prediction.outcome != "answered":
+        record["outcome"] = prediction.outcome
+    if prediction.evidence:
+        record["evidence"] = shaped(
+            {
+                name: [[span.start, span.end, span.label] for span in spans]
+                for name, spans in prediction.evidence.items()
+            }
+        )
+    if prediction.rules:
+        record["rules"] = shaped(prediction.rules)
+    if prediction.confidence:
+        record["confidence"] = shaped(prediction.confidence)
+    return record
+
+
+def parse_prediction(record: Mapping[str, Any]) -> Prediction:
+    """The inverse of `prediction_record`."""
+    fields = dict(record)
+    for key in _PER_DEFENDANT:
+        if key in fields and not isinstance(fields[key], dict):
+            fields[key] = {UNNAMED: fields[key]}
+    try:
+        if "evidence" in fields:
+            fields["evidence"] = {
+                name: [{"start": start, "end": end, "label": label} for start, end, label in spans]
+                for name, spans in fields["evidence"].items()
+            }
+        return _PREDICTION.validate_python(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f'under "{fault["loc"][0]}": {fault["msg"]}.') from None
+    except (TypeError, ValueError):
+        raise InputError('under "evidence": each span must be [start, end, label].') from None
+
+
+def read_answers(path: str | Path, cases: Sequence[Case]) -> list[Prediction | RawReply]:
+    """Exactly one answer for each case, in the cases' order. Charges stay as they were typed."""
+    by_id = {case.id: case for case in cases}
+    records: dict[str, list[Record]] = {}
+    for record in read_records(Path(path), _HEADER):
+        if not (case_id := record.id()):
+            raise record.error('no value under "id". Each answer needs the id of its case.')
+        records.setdefault(case_id, []).append(record)
+    unknown = [case_id for case_id in records if case_id not in by_id]
+    missing = [case_id for case_id in by_id if case_id not in records]
+    if unknown:
+        also = f" No answer has the id {some_of(missing)}." if missing else ""
+        raise records[unknown[0]][0].error(
+            f"unknown id {some_of(unknown)}.{also} Check the ids, --dataset and --split."
+        )
+    if missing:
+        raise InputError(
+            f"{path}: answers are missing for {len(missing):,} of {len(by_id):,} cases: "
+            f"{some_of(missing)}. A partial file is not scored. Add them; "
+            'an empty "reply" counts as a wrong answer.'
+        )
+    return [_answer(records.pop(case.id), case) for case in cases]
+
+
+def _answer(records: list[Record], case: Case) -> Prediction | RawReply:
+    first = records[0]
+    if first.has("reply") == first.has("charges"):
+        raise first.error('an answer needs either "charges" or "reply", and not both.')
+    row_per_defendant = not first.has("reply") and all(map(_is_one_defendant, records))
+    if len(records) > 1 and not row_per_defendant:
+        raise records[1].error(
+            f"the id {quoted(case.id)} is repeated from {first.where}. Keep one answer a case."
+        )
+    outcome: Any = first.text("outcome") or "answered"
+    if outcome not in get_args(Outcome):
+        raise first.error(
+            f"unknown outcome {quoted(outcome)}. Use one of {', '.join(get_args(Outcome))}."
+        )
+    if first.has("reply"):
+        text = first.text("reply")
+        check_limit(first.where, len(text), REPLY_CHARACTERS, "characters of reply", "Shorten it.")
+        return RawReply(case.id, text, outcome)
+
+    fields: dict[str, Any] = {"id": case.id, "outcome": outcome, "charges": {}}
+    fields["unassigned"] = [text for record in records for text in record.texts("unassigned")]
+    for record in records:
+        for key in _PER_DEFENDANT:
+            for name, value in _by_defendant(record, key, case):
+                if name in fields.setdefault(key, {}):
+                    raise record.error(
+                        f"{quoted(name)} is listed twice in case {quoted(case.id)}. "
+                        "Give all of a defendant's charges together."
+                    )
+                listed = key in ("charges", "off_list")
+                fields[key][name] = record.as_texts(value, key) if listed else value
+    try:
+        prediction = parse_prediction(fields)
+    except InputError as error:
+        raise first.error(str(error)) from None
+    return replace(
+        prediction, charges={name: prediction.charges.get(name, ()) for name in case.defendants}
+    )
+
+
+def _is_one_defendant(record: Record) -> bool:
+    return isinstance(record.get("defendant"), str | int) and bool(record.text("defendant"))
+
+
+def _by_defendant(record: Record, key: str, case: Case) -> list[tuple[str, Any]]:
+    value = record.get(key)
+    if isinstance(value, dict):
+        pairs = [(name.strip(), item) for name, item in value.items()]
+    elif key != "charges" and value in (None, "", []):
+        return []
+    elif _is_one_defendant(record):
+        pairs = [(record.text("defendant"), value)]
+    elif len(case.defendants) == 1:
+        pairs = [(case.defendants[0], value)]
+    elif not value:
+        return []
+    else:
+        raise record.error(
+            f"case {quoted(case.id)} has {len(case.defendants)} defendants, so {quoted(key)} must "
+            f"say who gets what: {{{quoted(case.defendants[0])}: [...], ...}}, "
+            'or in a table one row each with a "defendant" column.'
+        )
+    for name, _ in pairs:
+        if name not in case.defendants:
+            remedy = (
+                f"It names none, so {quoted(key)} is a plain list."
+                if case.defendants == (UNNAMED,)
+                else f"It has {some_of(list(case.defendants))}.{did_you_mean(name, case.defendants)}"
+            )
+            raise record.error(f"case {quoted(case.id)} has no defendant {quoted(name)}. {remedy}")
+    return pairs

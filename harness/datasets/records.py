@@ -1,0 +1,96 @@
+"""One JSON object or table row, read by the names that people give its fields."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from harness.datasets.text import quoted, text_key, unix_lines
+from harness.errors import InputError
+
+SYNONYMS = {
+    "id": ("case id", "factid", "case number", "case no", "编号", "案件编号", "案号"),
+    "facts": ("fact", "case facts", "text", "案情", "事实", "案件事实", "犯罪事实"),
+    "defendant": ("defendants", "defendant name", "accused", "被告人", "被告", "被告人姓名"),
+    "charges": ("charge", "accusations", "accusation", "罪名"),
+    "reply": ("response", "回复", "回答"),
+    "name": ("chargeid", "名称", "姓名"),
+    "definition": ("text", "定义"),
+    "category": ("类别",),
+    "aliases": ("alias", "别名"),
+}
+"""Other names for a field. Where a record has several, the earliest counts."""
+
+_LIST_SEPARATOR = re.compile(r"[;；\n]")
+_WHOLE_NUMBER = re.compile(r"\A(\d+)\.0\Z")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+@lru_cache(maxsize=4096)
+def key_for(field: str, keys: tuple[str, ...]) -> str | None:
+    """Which of `keys` names `field`, whatever its spacing and letter case."""
+    by_spelling = {text_key(key): key for key in keys}
+    names = map(text_key, (field, *SYNONYMS.get(field, ())))
+    return next((by_spelling[name] for name in names if name in by_spelling), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    where: str
+    """The file and the row or line, for messages."""
+    fields: Mapping[str, Any]
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.where}: {message}")
+
+    def key(self, field: str) -> str | None:
+        return key_for(field, tuple(self.fields))
+
+    def has(self, field: str) -> bool:
+        return self.key(field) is not None
+
+    def get(self, field: str) -> Any:
+        key = self.key(field)
+        return None if key is None else self.fields[key]
+
+    def text(self, field: str) -> str:
+        return self.as_text(self.get(field), field)
+
+    def id(self) -> str:
+        """The same for 7, "7" and the 7.0 that a spreadsheet makes of them."""
+        return _WHOLE_NUMBER.sub(r"\1", self.text("id"))
+
+    def texts(self, field: str) -> tuple[str, ...]:
+        return self.as_texts(self.get(field), field)
+
+    def child(self, field: str) -> "Record":
+        return self.as_record(self.get(field) or {}, field)
+
+    def children(self, field: str) -> list["Record"]:
+        values = self.get(field) or []
+        if not isinstance(values, list):
+            raise self.error(f"{quoted(field)} must be a list, in [square brackets].")
+        return [self.as_record(value, field) for value in values]
+
+    def as_text(self, value: Any, field: str) -> str:
+        if isinstance(value, str):
+            # JSON can spell half a character, which no file or request could hold later.
+            return _HALF_CHARACTER.sub("\ufffd", unix_lines(value)).strip()
+        if value is None or (isinstance(value, float) and math.isnan(value)):
+            return ""
+        if isinstance(value, bool | list | dict):
+            raise self.error(f"expected text under {quoted(field)}, not {quoted(str(value))}.")
+        return str(value)
+
+    def as_texts(self, value: Any, field: str) -> tuple[str, ...]:
+        """A JSON list, or a cell with semicolons between its items."""
+        if not isinstance(value, list):
+            value = _LIST_SEPARATOR.split(self.as_text(value, field))
+        return tuple(text for item in value if (text := self.as_text(item, field)))
+
+    def as_record(self, value: Any, field: str) -> "Record":
+        if not isinstance(value, dict):
+            raise self.error(f"expected an object under {quoted(field)}, not {quoted(str(value))}.")
+        return Record(self.where, value)

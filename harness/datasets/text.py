@@ -1,0 +1,58 @@
+"""Text as people save it, and when two texts count as the same."""
+
+import json
+import re
+import unicodedata
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from harness.cases import Language
+from harness.datasets.limits import check_file_size
+from harness.errors import InputError
+
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+"""What editors and Excel write on Chinese and English systems."""
+
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+_LATIN_WORD = re.compile(r"[A-Za-z]+")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        check_file_size(path, path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
+
+
+def read_text(path: str | Path) -> str:
+    """A file's text, with `\\n` for every line ending."""
+    match = from_bytes(read_bytes(Path(path)), cp_isolation=ENCODINGS).best()
+    if match is None:
+        raise InputError(f"{path}: this is not readable as text. Save it as UTF-8.")
+    return unix_lines(str(match))
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def text_key(facts: str) -> str:
+    """Equal for texts that differ only in spacing, punctuation, letter case or width."""
+    return _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKC", facts).casefold()) or facts
+
+
+def detect_language(text: str) -> Language:
+    return "zh" if len(_HAN.findall(text)) > len(_LATIN_WORD.findall(text)) else "en"
+
+
+def quoted(text: str) -> str:
+    """A user's text for a message: short, on one line, and with no control character."""
+    return json.dumps(text if len(text) <= 60 else text[:60] + "…", ensure_ascii=False)
+
+
+def some_of(texts: list[str], shown: int = 5) -> str:
+    more = f" and {len(texts) - shown:,} more" if len(texts) > shown else ""
+    return ", ".join(map(quoted, texts[:shown])) + more
