@@ -1,0 +1,130 @@
+"""`hf/`: a transformers model in this process."""
+
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from harness.backends.hf.decoding import ConstrainedDecoder, Decoder, FreeDecoder, Tokens
+from harness.backends.local import (
+    DEFAULT_MAX_TOKENS,
+    ChatEncoder,
+    check_room,
+    chunks,
+    template_fields,
+)
+from harness.backends.protocol import Deliver, ModelOptions, Reply, Request
+from harness.errors import HarnessError, InputError
+from harness.hardware import choose_device, describe, has_bfloat16
+from harness.hub import loading, pin_revision
+
+REQUESTS_PER_CHUNK = 2048
+
+
+class TransformersBackend:
+    def __init__(self, name: str, options: ModelOptions) -> None:
+        if options.temperature:
+            raise InputError("hf/ decodes greedily. Leave out --temperature, or use vllm/.")
+        if unknown := set(options.request_fields) - {"chat_template_kwargs"}:
+            raise InputError(
+                f"hf/ does not take the request field {min(unknown)}, only chat_template_kwargs."
+            )
+        self._name = name
+        self._options = options
+        self._device = choose_device(options.device)
+        self._max_tokens = options.max_tokens or DEFAULT_MAX_TOKENS
+        self._batch_size = options.batch_size or (32 if self._device.type == "cuda" else 16)
+        self._model: Any = None
+        self._encode_piece = cache(self._piece_tokens)
+        self.identity = {
+            "backend": "hf",
+            "model": name,
+            "revision": pin_revision(name, options.revision),
+            "device": self._device.type,
+            "dtype": options.dtype or ("bfloat16" if has_bfloat16(self._device) else "float32"),
+            "max_tokens": self._max_tokens,
+            "context_window": options.context_window,
+            "chat_template_kwargs": template_fields(options),
+            "engine_args": options.engine_args,
+        }
+        self.details = {"device": describe(self._device), "batch_size": self._batch_size}
+
+    def generate(self, requests: Iterator[Request], deliver: Deliver) -> None:
+        if self._model is None:
+            self._load()
+        for chunk in chunks(requests, REQUESTS_PER_CHUNK):
+            pending = {}
+            for request in chunk:
+                prompt = self._encode_chat(request)
+                if len(prompt) + self._max_tokens > self._window:
+                    deliver(request, Reply("", "too_long"))
+                else:
+                    pending[request.key] = (request, prompt)
+            while pending:
+                try:
+                    self._run(pending, deliver)
+                except torch.OutOfMemoryError:
+                    self._shrink_batch()
+
+    def _load(self) -> None:
+        with loading(self._name):
+            from transformers import AutoModelForCausalLM, AutoTokenizer
+            from transformers.utils.logging import disable_progress_bar
+
+            disable_progress_bar()
+            pinned = {} if Path(self._name).is_dir() else {"revision": self.identity["revision"]}
+            self._tokenizer = AutoTokenizer.from_pretrained(self._name, **pinned)
+            self._encode_chat = ChatEncoder(self._name, self._tokenizer, self._options)
+            arguments = {"dtype": self.identity["dtype"], "device_map": self._device, **pinned}
+            model = AutoModelForCausalLM.from_pretrained(
+                self._name, **(arguments | self._options.engine_args)
+            )
+        trained_window = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+        self._window = self._options.context_window or trained_window or sys.maxsize
+        check_room(self._window, self._max_tokens)
+        stops = model.generation_config.eos_token_id
+        self._stops = {self._tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
+        self._model = model
+
+    def _run(self, pending: dict[str, tuple[Request, Tokens]], deliver: Deliver) -> None:
+        """Answer the pending requests, removing each as it is delivered."""
+        from harness.backends.hf import packed, padded
+
+        jobs = []
+        for request, prompt in list(pending.values()):
+            decoder = self._decoder(request, prompt)
+            if decoder.reply:  # the form left nothing to choose
+                deliver(pending.pop(request.key)[0], decoder.reply)
+            else:
+                jobs.append((request.key, decoder))
+        on_one_device = "device_map" not in self._options.engine_args
+        is_packed = on_one_device and packed.supports(self._model.config)
+        engine = packed.generate_packed if is_packed else padded.generate_padded
+        for row in engine(self._model, [decoder for _, decoder in jobs], self._batch_size):
+            key, decoder = jobs[row]
+            assert decoder.reply
+            deliver(pending.pop(key)[0], decoder.reply)
+
+    def _decoder(self, request: Request, prompt: Tokens) -> Decoder:
+        if request.form:
+            return ConstrainedDecoder(prompt, self._max_tokens, request.form, self._encode_piece)
+        return FreeDecoder(prompt, self._max_tokens, self._stops, self._tokenizer)
+
+    def _piece_tokens(self, piece: str) -> Tokens:
+        # Some tokenizers treat a text's start apart, so a later piece is read after a colon.
+        lead = ":" if piece.startswith(" ") else ""
+        lead_tokens, tokens = self._tokenizer([lead, lead + piece], add_special_tokens=False)[
+            "input_ids"
+        ]
+        return tokens[len(lead_tokens) :]
+
+    def _shrink_batch(self) -> None:
+        if self._batch_size == 1:
+            raise HarnessError(
+                f"{self._name} runs out of memory on a single prompt. Lower --context-window, or "
+                "spread the model over several GPUs with --engine-arg device_map=auto."
+            ) from None
+        self._batch_size = self.details["batch_size"] = self._batch_size // 2

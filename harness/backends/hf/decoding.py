@@ -1,0 +1,93 @@
+"""Choosing one reply's tokens, freely or within an answer form."""
+
+from collections.abc import Callable, Collection
+from typing import Any, Protocol
+
+from torch import Tensor
+
+from harness.backends.protocol import Reply
+from harness.prompting.answers import AnswerForm
+
+Tokens = list[int]
+
+
+class Decoder(Protocol):
+    """One request on its way through the model."""
+
+    tokens: Tokens
+    """The prompt, then the reply so far. A decoder may run ahead with tokens that are forced."""
+    limit: int
+    """The most tokens that the model will be fed."""
+    reply: Reply | None
+    """Set once it is finished."""
+
+    def choose(self, logits: Tensor) -> None:
+        """Take the likeliest token that may follow `tokens`."""
+
+
+class FreeDecoder:
+    def __init__(
+        self, prompt: Tokens, max_tokens: int, stops: Collection[int], tokenizer: Any
+    ) -> None:
+        self.tokens = list(prompt)
+        self.limit = len(prompt) + max_tokens
+        self.reply: Reply | None = None
+        self._start = len(prompt)
+        self._stops = stops
+        self._tokenizer = tokenizer
+
+    def choose(self, logits: Tensor) -> None:
+        self.tokens.append(int(logits.argmax()))
+        stopped = self.tokens[-1] in self._stops
+        if stopped or len(self.tokens) >= self.limit:
+            written = self.tokens[self._start :]
+            text = self._tokenizer.decode(written[: -1 if stopped else None], skip_special_tokens=True)
+            self.reply = Reply(text, "answered" if stopped else "cut_off", self._start, len(written))
+
+
+class ConstrainedDecoder:
+    def __init__(
+        self, prompt: Tokens, max_tokens: int, form: AnswerForm, encode: Callable[[str], Tokens]
+    ) -> None:
+        self.tokens = list(prompt)
+        self.limit = len(prompt) + max_tokens
+        self.reply: Reply | None = None
+        self._start = len(prompt)
+        self._encode = encode
+        self._text = ""
+        self._pieces = form.pieces()
+        self._open(next(self._pieces))
+        self._take_forced()
+
+    def choose(self, logits: Tensor) -> None:
+        allowed = self._allowed()
+        self._take(allowed[int(logits[allowed].argmax())])
+        self._take_forced()
+
+    def _open(self, options: list[str]) -> None:
+        self._options = options
+        self._remaining = dict(enumerate(map(self._encode, options)))
+
+    def _allowed(self) -> Tokens:
+        return sorted({tokens[0] for tokens in self._remaining.values()})
+
+    def _take_forced(self) -> None:
+        while not self.reply and len(allowed := self._allowed()) == 1:
+            self._take(allowed[0])
+
+    def _take(self, token: int) -> None:
+        self.tokens.append(token)
+        self._remaining = {
+            choice: tokens[1:] for choice, tokens in self._remaining.items() if tokens[0] == token
+        }
+        written = len(self.tokens) - self._start
+        spelled = [choice for choice, tokens in self._remaining.items() if not tokens]
+        if spelled:
+            self._text += self._options[spelled[0]]
+            try:
+                self._open(self._pieces.send(spelled[0]))
+            except StopIteration:
+                self.reply = Reply(self._text, "answered", self._start, written)
+                return
+        if len(self.tokens) >= self.limit:
+            self.reply = Reply(self._text, "cut_off", self._start, written)

@@ -1,0 +1,63 @@
+"""What the two in-process back ends share."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from jinja2 import TemplateError
+
+from harness.backends.protocol import ModelOptions, Request
+from harness.errors import InputError
+
+DEFAULT_MAX_TOKENS = 512
+ZERO_WIDTH_SPACE = "\u200b"
+
+
+def chunks(requests: Iterator[Request], size: int) -> Iterator[list[Request]]:
+    return iter(lambda: list(islice(requests, size)), [])
+
+
+def template_fields(options: ModelOptions) -> dict[str, Any]:
+    """The variables that the options pass to the model's chat template."""
+    effort = {"reasoning_effort": options.reasoning_effort} if options.reasoning_effort else {}
+    return effort | options.request_fields.get("chat_template_kwargs", {})
+
+
+class ChatEncoder:
+    """A request's tokens under the model's own chat template."""
+
+    def __init__(self, model: str, tokenizer: Any, options: ModelOptions) -> None:
+        if not tokenizer.chat_template:
+            raise InputError(f'"{model}" has no chat template. Use its instruction-tuned version.')
+        self._model = model
+        self._tokenizer = tokenizer
+        self._fields = template_fields(options)
+        controls = [str(token) for token in tokenizer.added_tokens_decoder.values() if token.special]
+        self._control = re.compile("|".join(map(re.escape, controls)) or "(?!)")
+
+    def __call__(self, request: Request) -> list[int]:
+        messages = [
+            message | {"content": self._control.sub(_as_text, message["content"])}
+            for message in request.messages
+        ]
+        try:
+            text = self._tokenizer.apply_chat_template(
+                messages, add_generation_prompt=True, tokenize=False, **self._fields
+            )
+        except TemplateError as error:
+            raise InputError(f"The chat template of {self._model} says: {error}") from None
+        return self._tokenizer.encode(text, add_special_tokens=False)  # the template has any BOS
+
+
+def _as_text(control: re.Match[str]) -> str:
+    """Keep a control token that a case quotes from ending the turn."""
+    return control[0][0] + ZERO_WIDTH_SPACE + control[0][1:]
+
+
+def check_room(window: int, max_tokens: int) -> None:
+    if max_tokens >= window:
+        raise InputError(
+            f"A reply of {max_tokens} tokens leaves no room for a prompt in a context window of "
+            f"{window}. Lower --max-tokens."
+        )

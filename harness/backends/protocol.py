@@ -1,0 +1,69 @@
+"""What every back end takes and gives."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from harness.cases import Outcome
+from harness.prompting.answers import AnswerForm
+from harness.prompting.templates import Message
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    key: str
+    """Its key in the reply store."""
+    messages: list[Message]
+    form: AnswerForm | None = None
+    """Set under constrained decoding."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """The model's text, or how the case itself kept the model from answering."""
+
+    text: str
+    outcome: Outcome = "answered"
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    seconds: float = 0.0
+    """Its share of the wall time of the run that asked for it."""
+
+
+Deliver = Callable[[Request, Reply], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    """How to reach and sample one model."""
+
+    decode: Literal["free", "constrained"] = "free"
+    temperature: float | None = 0.0
+    max_tokens: int | None = None
+    reasoning_effort: str | None = None
+    request_fields: dict[str, Any] = field(default_factory=dict)
+    base_url: str | None = None
+    api_key_env: str | None = None
+    concurrency: int = 16
+    timeout: float = 600.0
+    revision: str | None = None
+    device: str | None = None
+    dtype: str | None = None
+    batch_size: int | None = None
+    context_window: int | None = None
+    engine_args: dict[str, Any] = field(default_factory=dict)
+
+
+class Backend(Protocol):
+    """Making one is cheap: it loads no weights and sends no prompt."""
+
+    identity: dict[str, Any]
+    """All that decides a reply besides the request. It never holds a key."""
+    details: dict[str, Any]
+    """What else a run should record."""
+
+    def generate(self, requests: Iterator[Request], deliver: Deliver) -> None:
+        """Deliver each reply as it arrives, in any order.
+
+        Raises HarnessError if a request is left without one.
+        """

@@ -1,0 +1,28 @@
+"""Choosing the device and the number format."""
+
+import torch
+
+from harness.errors import InputError
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    if name is None:
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.empty(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"--device {name} cannot be used: {cause}") from None
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in bf16 itself. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def describe(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return f"{device.type}, {torch.get_num_threads()} thread(s)"

@@ -1,0 +1,87 @@
+"""Finding Jinja2 templates, and rendering them strictly in a sandbox."""
+
+import traceback
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from harness.cases import Language
+from harness.datasets import read_text
+from harness.errors import InputError, did_you_mean
+
+Message = dict[str, str]
+
+SUFFIX = ".j2"
+VARIABLES = ("case", "demonstrations", "charges", "charge_names", "multi_label")
+USER_FOLDER = Path("prompts")
+_IN_WHEEL = Path(__file__).parent / "packaged"
+PACKAGED_FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "prompts"
+
+
+class _Undefined(StrictUndefined):
+    @property
+    def _undefined_message(self) -> str:
+        if self._undefined_hint or not isinstance(self._undefined_name, str):
+            return super()._undefined_message
+        owner = self._undefined_obj
+        valid = [field.name for field in fields(owner)] if is_dataclass(owner) else VARIABLES
+        hint = did_you_mean(self._undefined_name, valid) or f" There are: {', '.join(valid)}."
+        return f'"{self._undefined_name}" is not defined.{hint}'
+
+
+_ENVIRONMENT = ImmutableSandboxedEnvironment(
+    undefined=_Undefined, trim_blocks=True, lstrip_blocks=True
+)
+_ENVIRONMENT.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+
+
+class Template:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.stem
+        self.text = read_text(path).replace("\r\n", "\n")
+        try:
+            self._compiled = _ENVIRONMENT.from_string(self.text)
+        except TemplateSyntaxError as error:
+            raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
+
+    def render(self, variables: Mapping[str, Any]) -> list[Message]:
+        """The user message, after a system message if the template sets `system`."""
+        try:
+            module = self._compiled.make_module(dict(variables))
+            contents = {"system": str(getattr(module, "system", "")), "user": str(module)}
+        except Exception as error:  # a template is the user's code, and can raise anything
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [f", line {frame.lineno}" for frame in frames if frame.filename == "<template>"]
+            cause = str(error)
+            if "no loader" in cause:
+                cause = "a template stands alone, and cannot include or extend another."
+            raise InputError(f"{self.path}{''.join(lines[-1:])}: {cause}") from None
+        return [{"role": role, "content": text} for role, text in contents.items() if text]
+
+
+def available_templates() -> dict[str, Path]:
+    """Templates by name. One in ./prompts hides a packaged one of the same name."""
+    return {
+        path.stem: path
+        for folder in (PACKAGED_FOLDER, USER_FOLDER)
+        for path in sorted(folder.glob(f"*{SUFFIX}"))
+    }
+
+
+def find_template(name: str, language: Language) -> Template:
+    """The template in a file, or the one called `NAME` or `NAME.LANGUAGE`."""
+    if Path(name).is_file():
+        return Template(Path(name))
+    available = available_templates()
+    for candidate in (name.removesuffix(SUFFIX), f"{name}.{language}"):
+        if candidate in available:
+            return Template(available[candidate])
+    raise InputError(
+        f'No template or file is called "{name}".{did_you_mean(name, available)} '
+        f"The templates are: {', '.join(available)}."
+    )
