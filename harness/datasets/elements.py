@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from harness.cases import Span
 
@@ -41,7 +41,13 @@ def locate_elements(
 
     spans = set()
     for kind, text in pieces:
-        found = [Span(*match.span(), kind) for match in re.finditer(re.escape(text), facts)]
-        if text and found:
-            spans.add(min(found, key=looseness))
+        if found := [Span(start, start + len(text), kind) for start in _starts(text, facts)]:
+            spans.add(found[0] if len(found) == 1 else min(found, key=looseness))
     return tuple(sorted(spans, key=lambda span: (span.start, span.end, span.label)))
+
+
+def _starts(text: str, facts: str) -> Iterator[int]:
+    start = facts.find(text) if text else -1
+    while start >= 0:
+        yield start
+        start = facts.find(text, start + len(text))

@@ -12,13 +12,14 @@ from harness.errors import InputError
 
 JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 SUFFIXES = (*JSON_SUFFIXES, ".csv", ".tsv", ".txt", ".xlsx")
+UNREAD_SUFFIXES = (".xls", ".ods", ".numbers", ".et", ".parquet")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
 def read_records(path: Path, header: Header, bare_field: str = "") -> Iterator[Record]:
     """A file's objects or rows. A bare JSON string counts as `bare_field`, if one is named."""
     suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".numbers", ".et"):
+    if suffix in UNREAD_SUFFIXES:
         raise InputError(f"{path}: {suffix} files are not read. Save it as .xlsx or CSV.")
     if suffix == ".xlsx":
         yield from workbook_records(path, header)

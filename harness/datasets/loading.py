@@ -1,86 +1,100 @@
-"""Load a dataset by name."""
+"""Load a dataset by its name or its path."""
 
-import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from harness.cases import UNNAMED, Case, Charge, Dataset, Example, Language
-from harness.datasets.elements import locate_elements, mentions
-from harness.errors import InputError
-from harness.files import data_folder
+from harness.cases import Dataset, Language
+from harness.datasets.case_files import read_cases
+from harness.datasets.charges import charges_from_labels, read_charges, relabelled, respellings
+from harness.datasets.downloads import RemoteFile, fetch
+from harness.datasets.formats import SUFFIXES, UNREAD_SUFFIXES
+from harness.datasets.named import NAMED
+from harness.datasets.splits import SPLITS
+from harness.datasets.text import detect_language, quoted
+from harness.errors import InputError, did_you_mean
+
+_PARTS = {part: part for part in (*SPLITS, "charges")} | dict.fromkeys(
+    ("val", "valid", "validation"), "dev"
+)
+_LANGUAGE_SAMPLE = 200
 
 
 def load_dataset(source: str | Path, language: Language | None = None) -> Dataset:
-    if source == "mud":
-        return _mud(language or "zh")
-    if source == "aci":
-        return _aci(language or "en")
-    raise InputError(f'There is no dataset "{source}". The named ones are mud and aci.')
-
-
-def _records(path: Path) -> list[Any]:
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
-
-
-def _mud(language: Language) -> Dataset:
-    charges = tuple(
-        Charge(row["name"], row["definition"], row["category"], tuple(row["aliases"]))
-        for row in _records(Path(__file__).with_name("mud_charges.jsonl"))
-    )
-    splits = {
-        split: tuple(map(_mud_example, _records(data_folder() / "mud" / f"{split}.json")))
-        for split in ("train", "dev", "test")
-    }
-    return Dataset("mud", charges, splits, language)
-
-
-def _mud_example(record: Any) -> Example:
-    facts = record["facts"]
-    charges = {label["subject"]: (label["charge"],) for label in record["labels"]}
-    starts = mentions(facts, list(charges))
-    elements = {}
-    for label in record["labels"]:
-        pieces = [
-            (kind, piece.strip())
-            for entry in label["sub+ob"]
-            for kind, text in (
-                ("subjective", entry["subjective"]),
-                ("act", entry["objective"]["act"]),
-                ("result", entry["objective"]["res"]),
-            )
-            for piece in text.split("///")
-            if piece.strip() != "无"
-        ]
-        elements[label["subject"]] = locate_elements(facts, pieces, starts[label["subject"]])
-    return Example(Case(record["id"], facts, tuple(charges)), charges, elements)
-
-
-def _aci(language: Language) -> Dataset:
-    folder = data_folder() / "aci"
-    charges = tuple(
-        Charge(row["chargeid"], "\n".join(row["text"])) for row in _records(folder / "Labels.jsonl")
-    )
-    names = {charge.name for charge in charges}
-    strays: set[str] = set()
-
-    def listed(labels: list[str]) -> tuple[str, ...]:
-        strays.update(set(labels) - names)
-        return tuple(label for label in labels if label in names)
-
-    def example(record: Any) -> Example:
-        offsets, start = [], 0
-        for sentence in record["text"]:
-            offsets.append((start, start + len(sentence)))
-            start += len(sentence) + 1
-        return Example(
-            Case(record["factid"], " ".join(record["text"]), sentences=tuple(offsets)),
-            {UNNAMED: listed(record["doc_labels"])},
-            sentence_charges=tuple(map(listed, record.get("sent_labels", ()))),
+    """A named dataset, one file of cases (its test split), or a folder of splits."""
+    if isinstance(source, str) and source in NAMED:
+        return _load_named(source, language)
+    path = Path(source).expanduser()
+    if source == "" or not path.exists():
+        raise InputError(
+            f'There is no dataset, file or folder "{source}".'
+            f"{did_you_mean(str(source).lower(), NAMED)} Give a path, or one of {', '.join(NAMED)}."
         )
+    for named in NAMED.values():
+        if path.resolve() == named.folder.resolve():
+            return _load_named(named.name, language)
+    name = path.resolve().name if path.is_dir() else path.stem
+    if name.casefold() in NAMED:  # published figures are matched to a dataset by its name
+        name += "-local"
+    files = folder_files(path) if path.is_dir() else {"test": path}
+    if not files.keys() & SPLITS:
+        raise InputError(
+            f"{path}: this folder has no train, dev or test file. Name one so, with an ending of "
+            f"{', '.join(SUFFIXES)}, or give the path of a file."
+        )
+    return _load(name, files, language)
 
-    splits = {
-        "train": tuple(map(example, _records(folder / "Train-Sent.jsonl"))),
-        "test": tuple(map(example, _records(folder / "Test-Doc.jsonl"))),
+
+def folder_files(folder: Path) -> dict[str, Path]:
+    """The folder's file for each split, and for `charges`, as far as it has them."""
+    files: dict[str, Path] = {}
+    for path in sorted(folder.iterdir()):
+        part = _PARTS.get(path.stem.casefold())
+        if part and path.suffix.lower() in SUFFIXES + UNREAD_SUFFIXES:
+            if part in files:
+                raise InputError(
+                    f"{folder}: both {files[part].name} and {path.name} could be its {part} file. "
+                    "Move one away."
+                )
+            files[part] = path
+    return files
+
+
+def _load_named(name: str, language: Language | None) -> Dataset:
+    named = NAMED[name]
+    files = {
+        part: fetch(file, named.folder) if isinstance(file, RemoteFile) else file
+        for part, file in named.files.items()
     }
-    note = f"Training labels outside the 20 charges are left out: {', '.join(sorted(strays))}."
-    return Dataset("aci", charges, splits, language, (note,))
+    return _load(name, files, language, named.stray_labels, named.notes)
+
+
+def _load(
+    name: str,
+    files: Mapping[str, Path],
+    language: Language | None,
+    strays: Sequence[str] = (),
+    notes: Sequence[str] = (),
+) -> Dataset:
+    read = {split: read_cases(files[split]) for split in SPLITS if split in files}
+    notes = [*notes, *(note for file in read.values() for note in file.notes)]
+    labels: dict[str, str] = {}
+    for file in read.values():
+        labels = {label: at for label, at in file.labels.items() if label not in strays} | labels
+    charges = read_charges(files["charges"]) if "charges" in files else charges_from_labels(labels)
+    respelled = respellings(labels, charges)
+    if respelled:
+        pairs = [f"{quoted(label)} as {quoted(name)}" for label, name in respelled.items()]
+        notes.append(f"Read the label {', '.join(pairs[:5])}{', and so on' * (len(pairs) > 5)}.")
+    if strays:
+        notes.append(
+            f"Training labels outside the {len(charges)} charges are left out: {', '.join(strays)}."
+        )
+    splits = {split: file.examples for split, file in read.items()}
+    if names := respelled | dict.fromkeys(strays):
+        splits = {
+            split: tuple(relabelled(example, names) for example in examples)
+            for split, examples in splits.items()
+        }
+    sample = (e.case.facts for examples in splits.values() for e in examples[:_LANGUAGE_SAMPLE])
+    language = language or detect_language(" ".join(sample))
+    return Dataset(name, charges, splits, language, tuple(notes))

@@ -14,7 +14,7 @@ SYNONYMS = {
     "id": ("case id", "factid", "case number", "case no", "编号", "案件编号", "案号"),
     "facts": ("fact", "case facts", "text", "案情", "事实", "案件事实", "犯罪事实"),
     "defendant": ("defendants", "defendant name", "accused", "被告人", "被告", "被告人姓名"),
-    "charges": ("charge", "accusations", "accusation", "罪名"),
+    "charges": ("charge", "accusations", "accusation", "罪名", "labels", "label"),
     "reply": ("response", "回复", "回答"),
     "name": ("chargeid", "名称", "姓名"),
     "definition": ("text", "定义"),

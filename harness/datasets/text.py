@@ -1,6 +1,7 @@
 """Text as people save it, and when two texts count as the same."""
 
 import json
+import math
 import re
 import unicodedata
 from pathlib import Path
@@ -28,8 +29,10 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: str | Path) -> str:
-    """A file's text, with `\\n` for every line ending."""
-    match = from_bytes(read_bytes(Path(path)), cp_isolation=ENCODINGS).best()
+    """A file's text, with `\\n` for every line ending. Valid UTF-8 is always read as UTF-8."""
+    # Any threshold would reject a looping model's replies as noise.
+    matches = from_bytes(read_bytes(Path(path)), cp_isolation=ENCODINGS, threshold=math.inf)
+    match = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
     if match is None:
         raise InputError(f"{path}: this is not readable as text. Save it as UTF-8.")
     return unix_lines(str(match))
