@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -50,3 +50,11 @@ def write_json(path: Path, value: object) -> None:
 def digest(value: object) -> str:
     """The SHA-256 of a JSON value. Key order counts, as it does in a schema."""
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
+def file_digest(paths: Iterable[Path]) -> str:
+    hashes = []
+    for path in paths:
+        with path.open("rb") as file:
+            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest(hashes)

@@ -33,7 +33,9 @@ class ChatEncoder:
         self._model = model
         self._tokenizer = tokenizer
         self._fields = template_fields(options)
-        controls = [str(token) for token in tokenizer.added_tokens_decoder.values() if token.special]
+        controls = [
+            str(token) for token in tokenizer.added_tokens_decoder.values() if token.special
+        ]
         self._control = re.compile("|".join(map(re.escape, controls)) or "(?!)")
 
     def __call__(self, request: Request) -> list[int]:

@@ -86,7 +86,10 @@ class TransformersBackend:
         self._window = self._options.context_window or trained_window or sys.maxsize
         check_room(self._window, self._max_tokens)
         stops = model.generation_config.eos_token_id
-        self._stops = {self._tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
+        self._stops = {
+            self._tokenizer.eos_token_id,
+            *(stops if isinstance(stops, list) else [stops]),
+        }
         self._model = model
 
     def _run(self, pending: dict[str, tuple[Request, Tokens]], deliver: Deliver) -> None:

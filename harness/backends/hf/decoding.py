@@ -41,8 +41,12 @@ class FreeDecoder:
         stopped = self.tokens[-1] in self._stops
         if stopped or len(self.tokens) >= self.limit:
             written = self.tokens[self._start :]
-            text = self._tokenizer.decode(written[: -1 if stopped else None], skip_special_tokens=True)
-            self.reply = Reply(text, "answered" if stopped else "cut_off", self._start, len(written))
+            text = self._tokenizer.decode(
+                written[: -1 if stopped else None], skip_special_tokens=True
+            )
+            self.reply = Reply(
+                text, "answered" if stopped else "cut_off", self._start, len(written)
+            )
 
 
 class ConstrainedDecoder:

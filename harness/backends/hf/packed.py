@@ -131,7 +131,9 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tens
     count, length = queries.shape[2], keys.shape[2]
     if count == 1:  # heads that share their keys pass as one head's queries
         grouped = queries.reshape(1, keys.shape[1], -1, queries.shape[3])
-        return F.scaled_dot_product_attention(grouped, keys, values, scale=scale).reshape_as(queries)
+        return F.scaled_dot_product_attention(grouped, keys, values, scale=scale).reshape_as(
+            queries
+        )
     if queries.is_cpu and queries.dtype == torch.bfloat16 and count >= QUERY_BLOCK // 4:
         return _attend_in_blocks(queries, keys, values, scale)
     mask = causal_lower_right(count, length)

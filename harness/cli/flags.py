@@ -1,0 +1,49 @@
+"""Flags made from a class of options, so that each setting is described once."""
+
+import argparse
+import json
+from collections.abc import Collection
+from typing import Any, Literal, get_args, get_origin
+
+from harness.options import Options, flag
+
+
+def add_flags(
+    parser: argparse.ArgumentParser, options: type[Options], only: Collection[str] | None = None
+) -> None:
+    for name, field in options.model_fields.items():
+        if only is not None and name not in only:
+            continue
+        kinds = (field.annotation, *get_args(field.annotation))
+        choices = [c for kind in kinds if get_origin(kind) is Literal for c in get_args(kind)]
+        how: dict[str, Any] = {"choices": choices} if choices else {"metavar": "VALUE"}
+        if bool in kinds:
+            how = {
+                "action": argparse.BooleanOptionalAction if type(None) in kinds else "store_true"
+            }
+        elif get_origin(field.annotation) is tuple:
+            how["action"] = "append"
+        elif get_origin(field.annotation) is dict:
+            how = {"action": _Pairs, "metavar": "KEY=JSON"}
+        shown = (
+            f" (default: {field.default})" if field.default and not field.default_factory else ""
+        )
+        text = (field.description or "") + shown
+        parser.add_argument(flag(name), default=argparse.SUPPRESS, help=text, **how)
+
+
+def given(args: argparse.Namespace, options: type[Options]) -> dict[str, Any]:
+    """The settings that the user typed."""
+    return {name: value for name, value in vars(args).items() if name in options.model_fields}
+
+
+class _Pairs(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, pair: Any, option: Any = None) -> None:
+        key, equals, text = pair.partition("=")
+        if not (key and equals):
+            parser.error(f"{option} takes KEY=VALUE, such as top_p=0.9")
+        try:
+            value = json.loads(text)
+        except ValueError:
+            value = {"true": True, "false": False}.get(text.lower(), text)
+        setattr(namespace, self.dest, getattr(namespace, self.dest, {}) | {key: value})

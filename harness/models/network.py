@@ -1,0 +1,171 @@
+"""What the neural models share: one training loop, and batched prediction."""
+
+import math
+import random
+import time
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from harness.errors import HarnessError
+from harness.hardware import choose_device, describe
+from harness.models.base import Arrays, Item, Model, Task
+from harness.models.checkpoint import Checkpoint
+from harness.models.processes import rank, world_size
+from harness.progress import note, progress
+
+WARMUP_SHARE = 0.08
+WEIGHT_DECAY = 0.01
+BATCHES_PER_POOL = 16
+CHECKPOINT_SECONDS = 180
+
+
+class Network(Model, nn.Module):
+    def __init__(self, task: Task, device: str | None = None, folder: Path | None = None) -> None:
+        super().__init__(task)
+        torch.manual_seed(self.recipe.seed)
+        self.device = choose_device(device)
+        self.hardware = describe(self.device)
+        self.items_per_pass = self.recipe.batch_size or 1
+        self._untrained: Arrays | None = None
+
+    @abstractmethod
+    def loss(self, items: list[Item]) -> Tensor: ...
+
+    @abstractmethod
+    def forward(self, items: list[Item]) -> list[dict[str, Tensor]]: ...
+
+    def begin(self, items: list[Item]) -> None:
+        """Take what the loss needs from the whole training set."""
+
+    def learned(self) -> dict[str, nn.Parameter]:
+        return {name: value for name, value in self.named_parameters() if value.requires_grad}
+
+    def weights(self) -> Arrays:
+        return {name: value.detach().cpu().numpy().copy() for name, value in self.learned().items()}
+
+    def load_weights(self, weights: Arrays) -> None:
+        for name, value in self.learned().items():
+            value.data.copy_(torch.from_numpy(weights[name]))
+
+    def tensor(self, values: object) -> Tensor:
+        return torch.as_tensor(values, device=self.device)
+
+    def outputs(self, items: list[Item]) -> list[Arrays]:
+        self.eval()
+        waiting = sorted(range(len(items)), key=lambda row: len(items[row].case.facts))
+        found: dict[int, Arrays] = {}
+        with torch.no_grad(), progress("predicting", len(items)) as advance:
+            while waiting:
+                rows = waiting[-self.items_per_pass :]
+                try:
+                    outputs = self([items[row] for row in rows])
+                except torch.OutOfMemoryError:
+                    self._shrink_pass()
+                    continue
+                for row, output in zip(rows, outputs, strict=True):
+                    found[row] = {key: value.float().cpu().numpy() for key, value in output.items()}
+                del waiting[-len(rows) :]
+                advance(len(rows))
+        return [found[row] for row in range(len(items))]
+
+    def fit(self, items: list[Item], dev_score: Callable[[], float], checkpoint: Path) -> None:
+        """Train, and keep the weights of the epoch that scores best on dev."""
+        recipe = self.recipe
+        assert recipe.epochs and recipe.batch_size
+        self._untrained = self._untrained or self.weights()
+        self.load_weights(self._untrained)
+        self.begin(items)
+        optimizer = self._optimizer()
+        state = Checkpoint.resume(checkpoint, self.learned(), optimizer)
+        per_epoch = math.ceil(len(items) / recipe.batch_size)
+        total = recipe.epochs * per_epoch
+        saved_at = time.monotonic()
+        with progress("training", total, state.step) as advance:
+            for epoch in range(state.step // per_epoch, recipe.epochs):
+                batches = length_grouped(items, recipe.batch_size, f"{recipe.seed} {epoch}")
+                for batch in batches[state.step % per_epoch :]:
+                    # Seeding each step makes a resumed training equal an unbroken one.
+                    torch.manual_seed(hash((recipe.seed, state.step, rank())) % 2**63)
+                    for group in optimizer.param_groups:
+                        group["lr"] = group["peak"] * schedule(state.step, total)
+                    self._find_gradients(batch)
+                    nn.utils.clip_grad_norm_(self.learned().values(), 1.0)
+                    optimizer.step()
+                    state.step += 1
+                    if rank():
+                        continue
+                    advance()
+                    if state.step % per_epoch == 0 and (score := dev_score()) >= state.best_score:
+                        state.best_score, state.best = score, self.weights()
+                    if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                        state.save(checkpoint, self.learned(), optimizer)
+                        saved_at = time.monotonic()
+        self.zero_grad()
+        if not rank():
+            self.load_weights(state.best)
+
+    def _optimizer(self) -> torch.optim.Optimizer:
+        groups: dict[tuple[float | None, bool], list[nn.Parameter]] = {}
+        for name, value in self.learned().items():
+            pretrained = name.startswith("encoder.")
+            peak = self.recipe.encoder_learning_rate if pretrained else self.recipe.learning_rate
+            groups.setdefault((peak, value.ndim > 1), []).append(value)
+        return torch.optim.AdamW(
+            [
+                {"params": values, "peak": peak, "weight_decay": WEIGHT_DECAY * decays}
+                for (peak, decays), values in groups.items()
+            ],
+            fused=True,
+        )
+
+    def _find_gradients(self, batch: list[Item]) -> None:
+        self.train()
+        own = batch[rank() :: world_size()]
+        while True:
+            self.zero_grad()
+            try:
+                for start in range(0, len(own), self.items_per_pass):
+                    part = own[start : start + self.items_per_pass]
+                    loss = self.loss(part)
+                    if not loss.isfinite():
+                        raise HarnessError("The loss is not finite. Lower the learning rates.")
+                    (loss * len(part) / len(batch)).backward()
+                break
+            except torch.OutOfMemoryError:
+                self._shrink_pass()
+        if world_size() > 1:
+            for value in self.learned().values():
+                value.grad = torch.zeros_like(value) if value.grad is None else value.grad
+                torch.distributed.all_reduce(value.grad)
+
+    def _shrink_pass(self) -> None:
+        if self.items_per_pass == 1:
+            raise HarnessError(
+                "One case does not fit in the GPU's memory. Use a smaller --encoder, a higher "
+                "--frozen-share, or --device cpu."
+            ) from None
+        self.items_per_pass //= 2
+        note(f"Out of GPU memory: going on with {self.items_per_pass} defendant(s) per pass.")
+
+
+def schedule(step: int, total: int) -> float:
+    """The share of the peak learning rate: a linear rise, then a linear fall."""
+    warmup = max(1, round(WARMUP_SHARE * total))
+    return min((step + 1) / warmup, (total - step) / max(1, total - warmup), 1.0)
+
+
+def length_grouped(items: list[Item], size: int, seed: str) -> list[list[Item]]:
+    """Random batches whose cases are of like length, so that little of each is padding."""
+    rng = random.Random(seed)
+    shuffled = rng.sample(items, len(items))
+    batches = []
+    for start in range(0, len(items), size * BATCHES_PER_POOL):
+        pool = shuffled[start : start + size * BATCHES_PER_POOL]
+        pool.sort(key=lambda item: len(item.case.facts))
+        batches += [pool[first : first + size] for first in range(0, len(pool), size)]
+    rng.shuffle(batches)
+    return batches

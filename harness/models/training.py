@@ -1,0 +1,149 @@
+"""Training a model from start to finished folder, resuming where an earlier try stopped."""
+
+import json
+import shutil
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from safetensors.numpy import load_file, save_file
+
+from harness.cases import Dataset
+from harness.errors import InputError
+from harness.files import digest, replacing, write_json
+from harness.hub import pin_revision
+from harness.models.architectures import complete_recipe, find_architecture
+from harness.models.base import Arrays, Model, Task, items_of
+from harness.models.card import model_card
+from harness.models.folder import ModelFolder, ModelInfo, member_path
+from harness.models.processes import process_group, rank, wait_for_all, world_size
+from harness.models.recipe import Recipe
+from harness.models.selection import Fold, choose, folds_of, merit, unlabelled
+from harness.progress import note
+
+
+def train_model(
+    architecture: str,
+    dataset: Dataset,
+    asked: Recipe,
+    folder: ModelFolder,
+    command: str,
+    device: str | None = None,
+    overwrite: bool = False,
+) -> ModelInfo | None:
+    """Train into `folder`. Under a launcher, only the first process returns the result."""
+    recipe = complete_recipe(architecture, asked, dataset, device)
+    folds = folds_of(dataset, recipe)
+    if folder.is_trained and not overwrite:
+        raise InputError(
+            f"{folder.path} holds finished weights. Choose another --name, or add --overwrite."
+        )
+    pretrained = {recipe.encoder, recipe.entity_model} - {"none"}
+    revisions = {name: pin_revision(name) for name in sorted(filter(None, pretrained))}
+    task = Task(architecture, recipe, dataset.charges, dataset.multi_label, revisions)
+    with ExitStack() as stack:
+        device = stack.enter_context(process_group(device))
+        if not rank():
+            stack.enter_context(_lock(folder))
+            _open_checkpoint(folder, digest(repr((task, folds))), overwrite)
+        wait_for_all()
+        started = time.monotonic()
+        resumed = any(folder.checkpoint.rglob("*.safetensors"))
+        model = find_architecture(architecture).load()(task, device)
+        draft = folder.checkpoint / "weights"
+        outputs = [
+            output
+            for number, fold in enumerate(folds)
+            for output in _train_fold(model, fold, number, draft)
+        ]
+        if rank():
+            return None
+        choice, scores = choose(model, [e for fold in folds for e in fold.dev], outputs)
+        model.save_assets(draft)
+        write_json(draft / "charges.json", [asdict(charge) for charge in dataset.charges])
+        info = ModelInfo(
+            architecture=architecture,
+            dataset=dataset.name,
+            command=command,
+            recipe=recipe,
+            revisions=revisions,
+            charges=dataset.charge_names,
+            multi_label=dataset.multi_label,
+            members=len(folds),
+            choice=choice,
+            dev_scores={name: round(value, 2) for name, value in scores.items()},
+            hardware=model.hardware + f", {world_size()} processes" * (world_size() > 1),
+            seconds=round(time.monotonic() - started),
+            resumed=resumed,
+            peak_memory_gb=_peak_memory_gb(),
+        )
+        folder.finish(draft, info, model_card(folder.path.name, info))
+        return info
+
+
+def _train_fold(model: Model, fold: Fold, number: int, draft: Path) -> list[Arrays]:
+    """Leave the fold's weights in `draft`, and return its outputs on the held-out cases."""
+    path = member_path(draft, number)
+    dev_items = items_of(unlabelled(fold.dev))
+    best: tuple[float, list[Arrays], Arrays] | None = None
+
+    def dev_score() -> float:
+        nonlocal best
+        outputs = model.outputs(dev_items)
+        _, scores = choose(model, fold.dev, outputs)
+        score = merit(scores, model.task.multi_label)
+        if not best or score >= best[0]:
+            best = (score, outputs, model.weights())
+            note(f"dev: macro-F1 {scores['macro_f1']:.1f}, case accuracy {scores['case_acc']:.1f}")
+        return score
+
+    finished = path.exists()
+    wait_for_all()
+    if finished:
+        model.load_weights(load_file(path))
+    else:
+        note(f"Fold {number + 1}: {len(fold.train)} cases to learn from, {len(fold.dev)} held out.")
+        model.fit(items_of(fold.train), dev_score, draft.parent / f"fold-{number}.safetensors")
+    if rank():
+        return []
+    weights = model.weights()
+    with replacing(path) as file:
+        save_file(weights, file)
+    # After a resume, the best epoch may be one that this process never scored.
+    if best and all((weights[name] == value).all() for name, value in best[2].items()):
+        return best[1]
+    return model.outputs(dev_items)
+
+
+def _lock(folder: ModelFolder) -> FileLock:
+    folder.path.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.path / "training.lock")
+    try:
+        with lock.acquire(timeout=0):
+            return lock
+    except Timeout:
+        raise InputError(f"Another process is training {folder.path}.") from None
+
+
+def _open_checkpoint(folder: ModelFolder, fingerprint: str, overwrite: bool) -> None:
+    marker = folder.checkpoint / "fingerprint.json"
+    if marker.exists() and json.loads(marker.read_text(encoding="utf-8")) != fingerprint:
+        if any(folder.checkpoint.rglob("*.safetensors")) and not overwrite:
+            raise InputError(
+                f"{folder.path} holds an unfinished training with other settings or data. Repeat "
+                "its command to resume it, choose another --name, or add --overwrite."
+            )
+        shutil.rmtree(folder.checkpoint)
+    write_json(marker, fingerprint)
+
+
+def _peak_memory_gb() -> float | None:
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9, 1)

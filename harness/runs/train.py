@@ -1,0 +1,52 @@
+"""Training by name, as the command and the Python API both do."""
+
+import shlex
+from pathlib import Path
+
+from harness.datasets import load_dataset
+from harness.models.folder import ModelFolder, ModelInfo
+from harness.models.recipe import Recipe
+from harness.options import flag
+from harness.progress import note
+
+MODELS_FOLDER = Path("trained_models")
+
+
+class TrainSettings(Recipe):
+    dataset: str = "demo"
+    """demo, mud, aci, or a folder with a training split"""
+    name: str | None = None
+    """the model's name (default: ARCHITECTURE-DATASET, then any variant and seed)"""
+    models: Path = MODELS_FOLDER
+    """folder of trained models"""
+    device: str | None = None
+    """such as cpu or cuda:1 (default: a GPU where there is one)"""
+    overwrite: bool = False
+    """replace finished weights of that name"""
+
+
+def train(architecture: str, settings: TrainSettings) -> tuple[ModelFolder, ModelInfo | None]:
+    from harness.models.training import train_model
+
+    dataset = load_dataset(settings.dataset)
+    for text in dataset.notes:
+        note(text)
+    recipe = Recipe.parse(settings.model_dump(include=set(Recipe.model_fields)))
+    seed = [f"seed{recipe.seed}"] if recipe.seed else []
+    name = settings.name or "-".join([architecture, dataset.name, *recipe.variant, *seed])
+    folder = ModelFolder.named(settings.models, name)
+    command = _command(architecture, settings)
+    return folder, train_model(
+        architecture, dataset, recipe, folder, command, settings.device, settings.overwrite
+    )
+
+
+def _command(architecture: str, settings: TrainSettings) -> str:
+    words = ["harness", "train", architecture, "--dataset", settings.dataset]
+    chosen = settings.model_dump(exclude_defaults=True, exclude={"dataset", "overwrite", "device"})
+    for name, value in chosen.items():
+        if isinstance(value, bool):
+            words.append(flag(name if value else f"no_{name}"))
+        else:
+            words += [flag(name), str(value)]
+    return shlex.join(words)
