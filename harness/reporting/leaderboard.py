@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from harness.reporting.terminal import print_runs
 from harness.runs.folder import Run, locked, read_runs
 from harness.scoring import METRICS
 
-__all__ = ["COLUMNS", "Row", "leaderboard_rows", "print_runs", "ranked", "write_leaderboard"]
+__all__ = ["leaderboard_rows", "print_runs", "write_leaderboard"]
 
 Row = dict[str, Any]
 """A value for each of `COLUMNS`: text, a number, or None where there is no number."""
@@ -55,6 +56,11 @@ def ranked(rows: Iterable[Row], metric: str = "macro_f1") -> list[Row]:
     return sorted(
         rows, key=lambda row: (league(row), row[metric] is None, -(row[metric] or 0), row["run"])
     )
+
+
+def leagues(rows: Iterable[Row]) -> list[list[Row]]:
+    """Part ranked rows into their leagues."""
+    return [list(members) for _, members in groupby(rows, league)]
 
 
 def league(row: Row) -> tuple[Any, ...]:

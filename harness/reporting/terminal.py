@@ -1,7 +1,9 @@
 """Scores as tables for a terminal."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from textwrap import wrap
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -13,6 +15,7 @@ from harness.scoring import METRICS, Scores
 
 WIDTH = 100
 HEADINGS = dict(zip(METRICS, ("Acc", "MaP", "MaR", "MaF", "Case acc", "Ceiling"), strict=True))
+LEGEND = "Percentages, with 95% intervals. MaP, MaR and MaF are macro precision, recall and F1."
 WITH_INTERVAL = ("acc", "macro_f1", "case_acc")  # all six would not fit a line
 LABELS = ("model", "method", "template", "decode", "variant", "seed")
 FAILURES = {
@@ -31,14 +34,16 @@ def print_runs(runs: Iterable[Run]) -> None:
         key = (run.info.dataset, run.info.split, run.info.model, run.data_hash)
         groups.setdefault(key, []).append(run)
     for (dataset, split, *_), group in groups.items():
-        shared, labels = tell_apart(group)
-        show(Text(), plain(f"{dataset} {split}: {shared}", "bold"))
+        settings = shared([vars(run.info) for run in group])
+        show(Text(), plain(f"{dataset} {split}: {settings}", "bold"))
         if group[0].metrics:
-            show(_scores_table(group, labels))
+            show(_scores_table(group), plain(LEGEND, "dim"))
         for run in group:
             show(plain(run.name, "dim"))
-            for problem in _problems(run):
-                show(plain(f"  {problem}", "yellow"))
+            if not run.metrics:
+                show(plain(f"  No labels, so no scores. See {run.path / 'predictions.jsonl'}"))
+            problems = wrap("; ".join(_problems(run)), WIDTH - 2, break_on_hyphens=False)
+            show(*(plain(f"  {line}", "yellow") for line in problems))
 
 
 def show(*parts: Text | Table) -> None:
@@ -57,14 +62,12 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def new_table(labels: Sequence[str], numbers: Sequence[str], caption: str = "") -> Table:
+def new_table(labels: Sequence[str], numbers: Sequence[str]) -> Table:
     table = Table(
         box=box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,
         padding=(0, 0, 0, 1),
-        caption=plain(caption, "dim") if caption else None,
-        caption_justify="left",
     )
     for heading in labels:
         table.add_column(plain(heading), overflow="fold")
@@ -78,43 +81,46 @@ def with_interval(value: float, interval: tuple[float, float], form: str = ".1f"
     return Text.assemble(f"{value:{form}} ", (f"[{low:{form}},{high:{form}}]", "dim"))
 
 
-def tell_apart(runs: Sequence[Run]) -> tuple[str, list[str]]:
-    """What the runs have in common, and for each a label that no other has."""
-    varying = [key for key in LABELS if len({_setting(run, key) for run in runs}) > 1]
-    labels = [_describe(run, varying) for run in runs]
-    unique = [
-        label if labels.count(label) == 1 else f"{label} {run.name.rpartition('_')[2]}".strip()
-        for run, label in zip(runs, labels, strict=True)
-    ]
-    return _describe(runs[0], [key for key in LABELS if key not in varying]), unique
+def varying(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The settings in which these rows differ."""
+    return [key for key in LABELS if len({row[key] for row in rows}) > 1]
+
+
+def describe(row: Mapping[str, Any], keys: Iterable[str]) -> str:
+    settings = ((key, row[key]) for key in keys if row[key] not in (None, ""))
+    return ", ".join(f"seed {value}" if key == "seed" else value for key, value in settings)
+
+
+def shared(rows: Sequence[Mapping[str, Any]]) -> str:
+    """The settings that these rows have in common."""
+    differing = varying(rows)
+    return describe(rows[0], [key for key in LABELS if key not in differing])
+
+
+def short_hash(run_name: str) -> str:
+    return run_name.rpartition("_")[2]
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _setting(run: Run, key: str) -> str:
-    value = getattr(run.info, key)
-    if value is None or value == "":
-        return ""
-    return f"{key} {value}" if key == "seed" else value
+def _labels(runs: Sequence[Run]) -> list[str]:
+    keys = varying([vars(run.info) for run in runs])
+    labels = [describe(vars(run.info), keys) for run in runs]
+    return [
+        label if label and labels.count(label) == 1 else f"{label} {short_hash(run.name)}".strip()
+        for run, label in zip(runs, labels, strict=True)
+    ]
 
 
-def _describe(run: Run, keys: Iterable[str]) -> str:
-    return ", ".join(filter(None, (_setting(run, key) for key in keys)))
-
-
-def _scores_table(runs: Sequence[Run], labels: Sequence[str]) -> Table:
+def _scores_table(runs: Sequence[Run]) -> Table:
     by_subset: dict[str, list[tuple[str, Scores]]] = {}
-    for run, label in zip(runs, labels, strict=True):
+    for run, label in zip(runs, _labels(runs), strict=True):
         for subset, scores in run.metrics.subsets.items() if run.metrics else ():
             by_subset.setdefault(subset, []).append((label, scores))
     unanswered = any(scores.unanswered for _, scores in by_subset["all"])
-    table = new_table(
-        [""],
-        [*HEADINGS.values(), *["Unans."] * unanswered],
-        "Percentages, with 95% intervals. MaP, MaR and MaF are macro precision, recall and F1.",
-    )
+    table = new_table([""], [*HEADINGS.values(), *["Unans."] * unanswered])
     for subset, rows in by_subset.items():
         heading = Text(f"{subset} ({rows[0][1].cases:,})", "bold")
         if len(rows) > 1:
@@ -137,13 +143,12 @@ def _problems(run: Run) -> Iterator[str]:
     if run.info.shortened:
         yield f"{counted(run.info.shortened, 'case')} lost demonstrations to the context window"
     if not run.metrics:
-        yield f"No labels, so no scores. The predictions are in {run.path / 'predictions.jsonl'}"
         return
     scores = run.metrics.subsets["all"]
     if scores.unanswered:
-        yield f"{scores.unanswered:,} of {counted(scores.defendants, 'defendant')} unanswered"
+        yield f"{counted(scores.unanswered, 'defendant')} unanswered"
     for outcome, wording in FAILURES.items():
         if outcome in scores.outcomes:
             yield f"{counted(scores.outcomes[outcome], 'case')} {wording}"
     if "off_list" in scores.kinds:
-        yield f"{counted(scores.kinds['off_list'], 'defendant')} given a charge that is not listed"
+        yield f"{counted(scores.kinds['off_list'], 'answer')} off-list"

@@ -15,11 +15,11 @@ from typing import Any
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
-from harness.cases import Example, Prediction
-from harness.datasets import data_hash
+from harness.cases import Dataset, Example, Prediction
+from harness.datasets import data_hash, examples_of
 from harness.datasets.predictions import parse_prediction, prediction_record
 from harness.errors import InputError, did_you_mean
-from harness.files import digest, replacing
+from harness.files import digest, replacing, write_text
 from harness.scoring import Metrics, score
 
 FORMAT_VERSION = 1
@@ -57,6 +57,17 @@ class RunInfo:
 
 
 @dataclass(frozen=True)
+class Exchange:
+    """A line of `transcript.jsonl`."""
+
+    id: str
+    messages: list[dict[str, str]]
+    demonstrations: list[str]
+    """Ids in the training split."""
+    reply: str | None
+
+
+@dataclass(frozen=True)
 class Run:
     """A finished run on disk."""
 
@@ -71,15 +82,32 @@ class Run:
         return self.path.name
 
     def predictions(self) -> list[Prediction]:
-        return [parse_prediction(record) for record in _records(self.path / "predictions.jsonl")]
+        with (
+            _reading(self.path / "predictions.jsonl", InputError) as path,
+            path.open("rb") as lines,
+        ):
+            return [parse_prediction(json.loads(line)) for line in lines]
 
-    def transcript(self) -> Iterator[dict[str, Any]]:
+    def examples(self, dataset: Dataset) -> list[Example]:
+        """The run's own cases, if the dataset still holds them as they were."""
+        by_id = {example.case.id: example for example in examples_of(dataset, self.info.split)}
+        examples = [by_id[one.id] for one in self.predictions() if one.id in by_id]
+        if data_hash(examples) != self.data_hash:
+            raise InputError(
+                f'The {self.info.split} cases of "{dataset.name}" are not those that {self.name} '
+                "was run on. Restore the data, or run it again."
+            )
+        return examples
+
+    def transcript(self) -> Iterator[Exchange]:
         """Each case's prompt and reply, or nothing where they were not kept."""
-        path = self.path / "transcript.jsonl"
-        return _records(path) if path.exists() else iter(())
+        with _reading(self.path / "transcript.jsonl") as path:
+            if path.exists():
+                with path.open("rb") as lines:
+                    yield from (_EXCHANGE.validate_python(json.loads(line)) for line in lines)
 
 
-_INFO, _METRICS = TypeAdapter(RunInfo), TypeAdapter(Metrics)
+_INFO, _METRICS, _EXCHANGE = TypeAdapter(RunInfo), TypeAdapter(Metrics), TypeAdapter(Exchange)
 
 
 def write_run(
@@ -96,12 +124,13 @@ def write_run(
     record = {"format": FORMAT_VERSION, **asdict(info), "data_hash": data, "versions": _versions()}
     folder = results / "runs" / _run_name(info, data)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with locked(results), _replacing_folder(folder) as draft:
+    with locked(results), replacing_folder(folder) as draft:
         _write(draft / "run.json", [record], indent=2)
         _write(draft / "predictions.jsonl", map(prediction_record, ordered))
         if metrics:
             _write(draft / "metrics.json", [asdict(metrics)], indent=2)
-        if transcript:
+        if transcript:  # it holds case text, so keep it out of whatever repository this is
+            write_text(draft / ".gitignore", ".gitignore\ntranscript.jsonl\n")
             shutil.move(transcript, draft / "transcript.jsonl")
     return Run(folder, info, data, metrics)
 
@@ -135,14 +164,15 @@ def locked(results: Path) -> Iterator[None]:
     writable = os.access(results, os.W_OK)
     with FileLock(results.resolve() / ".lock", is_singleton=True) if writable else nullcontext():
         if writable:
-            _tidy(results / "runs")
+            _tidy(results / "runs", "*")
         yield
 
 
 @contextmanager
-def _replacing_folder(folder: Path) -> Iterator[Path]:
+def replacing_folder(folder: Path) -> Iterator[Path]:
     """No portable call swaps two folders, so the old one steps aside until the new one is in."""
     draft = folder.with_name(f".{folder.name}.draft")
+    _tidy(folder.parent, folder.name)
     try:
         draft.mkdir()
         yield draft
@@ -150,13 +180,13 @@ def _replacing_folder(folder: Path) -> Iterator[Path]:
             folder.rename(folder.with_name(f".{folder.name}.replaced"))
         draft.rename(folder)
     finally:
-        _tidy(folder.parent)
+        _tidy(folder.parent, folder.name)
 
 
-def _tidy(runs: Path) -> None:
-    for draft in list(runs.glob(".*.draft/")):
+def _tidy(parent: Path, name: str) -> None:
+    for draft in list(parent.glob(f".{name}.draft/")):
         shutil.rmtree(draft)
-    for replaced in list(runs.glob(".*.replaced/")):
+    for replaced in list(parent.glob(f".{name}.replaced/")):
         folder = replaced.with_name(replaced.stem[1:])
         if folder.exists():  # as a draft, it can never be put back half deleted
             shutil.rmtree(replaced.rename(replaced.with_suffix(".draft")))
@@ -208,16 +238,11 @@ def _read_run(folder: Path) -> Run:
     return Run(folder, info, data, metrics)
 
 
-def _records(path: Path) -> Iterator[dict[str, Any]]:
-    with _reading(path), path.open("rb") as lines:
-        yield from map(json.loads, lines)
-
-
 @contextmanager
-def _reading(path: Path) -> Iterator[Path]:
+def _reading(path: Path, *also: type[Exception]) -> Iterator[Path]:
     try:
         yield path
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, *also) as error:
         problem = f"{type(error).__name__}: {error}"
         if isinstance(error, ValidationError):
             first = error.errors()[0]

@@ -61,7 +61,7 @@ class Counts:
         # A resample may miss a rare charge. Scoring that as 0 would pull every interval down.
         present = support > 0
         macros = [(each * present).sum(0) / present.sum(0).clip(1) for each in by_charge]
-        by_case = [100 * total / self.cases for total in (cases_right, cases_found)]
+        by_case = [_percent(total, weights.sum(0)) for total in (cases_right, cases_found)]
         return np.stack([_percent(right, defendants), *macros, *by_case])
 
     def point(self) -> Values:
@@ -72,11 +72,16 @@ class Counts:
         return np.hstack([self.metrics(weights) for weights in _resamples(self.cases)])
 
 
+def batch_sizes(cases: int) -> list[int]:
+    """How to part the `RESAMPLES` weightings of so many cases."""
+    step = max(1, WEIGHTS_AT_ONCE // cases)
+    return [min(step, RESAMPLES - done) for done in range(0, RESAMPLES, step)]
+
+
 def _resamples(cases: int) -> Iterator[Weights]:
     generator = np.random.default_rng(SEED)
-    step = max(1, WEIGHTS_AT_ONCE // cases)
-    for done in range(0, RESAMPLES, step):
-        draws = generator.integers(cases, size=(min(step, RESAMPLES - done), cases))
+    for size in batch_sizes(cases):
+        draws = generator.integers(cases, size=(size, cases))
         drawn = np.array([np.bincount(draw, minlength=cases) for draw in draws], np.int32)
         yield np.ascontiguousarray(drawn.T)
 
