@@ -82,8 +82,9 @@ def with_interval(value: float, interval: tuple[float, float], form: str = ".1f"
 
 
 def varying(rows: Sequence[Mapping[str, Any]]) -> list[str]:
-    """The settings in which these rows differ."""
-    return [key for key in LABELS if len({row[key] for row in rows}) > 1]
+    """The settings in which these rows differ. Having no template or seed at all is not one."""
+    ignored: dict[str, set[str | None]] = {"template": {""}, "seed": {None}}
+    return [key for key in LABELS if len({row[key] for row in rows} - ignored.get(key, set())) > 1]
 
 
 def describe(row: Mapping[str, Any], keys: Iterable[str]) -> str:
@@ -93,8 +94,7 @@ def describe(row: Mapping[str, Any], keys: Iterable[str]) -> str:
 
 def shared(rows: Sequence[Mapping[str, Any]]) -> str:
     """The settings that these rows have in common."""
-    differing = varying(rows)
-    return describe(rows[0], [key for key in LABELS if key not in differing])
+    return describe(rows[0], [key for key in LABELS if len({row[key] for row in rows}) == 1])
 
 
 def short_hash(run_name: str) -> str:

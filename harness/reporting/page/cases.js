@@ -3,6 +3,7 @@
 
 const CASES_AT_ONCE = 100;
 const DEFENDANT_COLOURS = 6;
+const NONE = "(none)"; // no listed charge in a gold one's place
 const NO_FILTER = { kind: "", subset: "all", gold: "", predicted: "", query: "" };
 
 const nameOf = (defendant) => defendant.name || "the defendant";
@@ -34,7 +35,10 @@ function passes(one, { kind, subset, gold, predicted, query }) {
   const meets = (defendant) =>
     (!kind || (kind === "error" ? defendant.kind && defendant.kind !== "right" : defendant.kind === kind)) &&
     (!gold || defendant.gold.includes(gold)) &&
-    (!predicted || defendant.predicted.includes(predicted));
+    (!predicted ||
+      (predicted === NONE
+        ? defendant.predicted.every((charge) => defendant.gold.includes(charge))
+        : defendant.predicted.includes(predicted)));
   const inSubset = subset === "all" || one.hard === (subset === "hard");
   return inSubset && one.defendants.some(meets) && (!query || mentions([one.id, one.facts], query));
 }
@@ -53,7 +57,7 @@ function caseList(run, cases, detailOf) {
       controls,
       menu("kind", "Kind", [["", "any"], ["error", "any error"], ...Object.entries(KINDS)]),
       menu("gold", "Gold", anyOf(charges("gold"))),
-      menu("predicted", "Predicted", anyOf(charges("predicted"))),
+      menu("predicted", "Predicted", anyOf([...charges("predicted"), NONE])),
       menu("subset", "Subset", Object.keys(run.subsets ?? { all: null }).map((name) => [name, name])),
       search("Id or text", filter.query, (query) => draw({ query })),
       total,
@@ -97,7 +101,7 @@ function caseList(run, cases, detailOf) {
 
 function caseDetail(run, one, train, lang) {
   const has = (key) => one.defendants.some((defendant) => defendant[key].length);
-  const sources = [["evidence", "the model's evidence"], ["elements", "annotated crime elements"]].filter(([key]) => has(key));
+  const sources = [["evidence", "model's evidence"], ["elements", "annotated elements"]].filter(([key]) => has(key));
   const facts = el("p.facts", { lang });
   const shown = { source: sources[0]?.[0] ?? "evidence", whose: "" };
   const draw = (settings) => fill(facts, highlighted(one, Object.assign(shown, settings)));

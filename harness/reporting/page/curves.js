@@ -25,16 +25,14 @@ function families(rows, runs) {
 function curvesCard(rows, measured, published, runs) {
   const charted = families(rows, runs);
   if (!charted.length) return null;
-  const charts = el("div.charts");
+  const charts = el("div");
   const first = chosenCurveMetric ?? (rows[0].defendants > rows[0].cases ? "case_acc" : "macro_f1");
 
   function draw(metric) {
     const marks = [bestTrained(measured, metric), bestTrained(published, metric)].filter(Boolean);
     const ends = (row) => [row[`${metric}_low`], row[`${metric}_high`], metric === "case_acc" ? row.ceiling : row[metric]];
     const values = [...charted.flat().flatMap((point) => ends(point.row)), ...marks.map((row) => row[metric])];
-    const step = Math.max(...values) - Math.min(...values) > 50 ? 20 : 10;
-    const low = Math.min(100 - step, Math.floor(Math.min(...values) / step) * step);
-    const axis = { low, high: Math.max(low + step, Math.ceil(Math.max(...values) / step) * step), step };
+    const axis = axisAround(values);
     const key = (style, text) => el("span", {}, el(`i.${style}`), text);
     const legend = [
       key("fixed", "fixed"),
@@ -42,7 +40,7 @@ function curvesCard(rows, measured, published, runs) {
       metric === "case_acc" && key("ceiling", "ceiling: the case's charges found, whoever got them"),
       marks.map((row) => key(`best.${row.source}`, `best trained, ${row.source}: ${row.model} ${percent(row[metric])}`)),
     ];
-    fill(charts, el("p.legend", {}, legend), charted.map((points) => chart(points, metric, marks, axis)));
+    fill(charts, el("p.legend", {}, legend), el("div.charts", {}, charted.map((points) => chart(points, metric, marks, axis))));
   }
 
   draw(first);

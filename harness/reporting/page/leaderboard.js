@@ -60,6 +60,8 @@ function leagueTable(title, rows, onSort) {
   const measured = rows[0].source === "measured";
   const metrics = Object.keys(METRICS).filter((metric) => rows.some((row) => isShown(row[metric])));
   const drawn = metrics.includes(board.order.key) ? board.order.key : "macro_f1";
+  const ends = rows.flatMap((row) => [row[drawn], row[`${drawn}_low`], row[`${drawn}_high`]]).filter(isShown);
+  const axis = axisAround(ends.length ? ends : [0, 100]);
   const model = (row) => [
     measured ? el("a", { href: runLink(row.run), title: row.run }, row.model) : row.model,
     el("small", {}, [settingsOf(row), row.note, measured && row.run.slice(-8)].filter(Boolean).join(" · ")),
@@ -72,7 +74,7 @@ function leagueTable(title, rows, onSort) {
   const columns = [
     { key: "model", title: "Model", text: true, value: (row) => row.model, cell: model },
     { key: "method", title: "Method", text: true, value: (row) => row.method, cell: (row) => el("span.whole", {}, row.method) },
-    { title: `${METRICS[drawn]}, 0 to 100`, text: true, cell: (row) => intervalPlot(row, drawn) },
+    { title: `${METRICS[drawn]}, ${axis.low} to ${axis.high}`, text: true, cell: (row) => intervalPlot(row, drawn, axis) },
     ...metrics.map((key) => ({
       key,
       title: METRICS[key],
@@ -94,8 +96,9 @@ function leagueTable(title, rows, onSort) {
   );
 }
 
-function intervalPlot(row, metric) {
-  const [value, low, high] = [row[metric], row[`${metric}_low`], row[`${metric}_high`]];
+function intervalPlot(row, metric, axis) {
+  const along = (value) => (isShown(value) ? (100 * (value - axis.low)) / (axis.high - axis.low) : null);
+  const [value, low, high] = [row[metric], row[`${metric}_low`], row[`${metric}_high`]].map(along);
   return el(
     "span.interval",
     {},

@@ -57,6 +57,14 @@ function score(value, low, high) {
   return [el("b", {}, percent(value)), isShown(low) && el("small", {}, `${percent(low)}–${percent(high)}`)];
 }
 
+// Round ends that take in all these percentages.
+function axisAround(values) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const step = most - least > 60 ? 20 : 10;
+  const low = Math.min(100 - step, Math.floor(least / step) * step);
+  return { low, high: Math.max(low + step, Math.ceil(most / step) * step), step };
+}
+
 function bar(value) {
   return el("span.bar", {}, el("i", { style: `width:${value}%` }));
 }

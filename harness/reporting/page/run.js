@@ -56,7 +56,7 @@ function confusionCard(run, show) {
   const charges = run.charges.slice(0, MATRIX_CHARGES).map((charge) => charge.name);
   const [none, other] = [charges.length, charges.length + 1];
   const place = (name) => (name === NO_CHARGE ? none : charges.includes(name) ? charges.indexOf(name) : other);
-  const labels = [...charges, "(none)", "(other)"];
+  const labels = [...charges, NONE, "(other)"];
   const counts = labels.map(() => labels.map(() => 0));
   for (const [gold, given, number] of run.confusion) counts[place(gold)][place(given)] += number;
   const places = labels.map((_, at) => at);
@@ -68,7 +68,7 @@ function confusionCard(run, show) {
     if (!number) return el("td");
     const strength = 12 + 88 * Math.sqrt(number / sum(counts[gold]));
     const hit = gold === given && gold < none;
-    const filter = { kind: hit ? "" : "error", gold: charges[gold] ?? "", predicted: charges[given] ?? "" };
+    const filter = { kind: hit ? "" : "error", gold: charges[gold] ?? "", predicted: given === other ? "" : labels[given] };
     return el(
       `td.${hit ? "hit" : "miss"}${strength > 70 ? ".strong" : ""}`,
       { style: `--strength:${strength}%`, title: `${labels[gold]} → ${labels[given]}: ${number}` },
@@ -125,7 +125,7 @@ function chargesCard(run, show) {
   ];
   const holder = el("div");
   const draw = (order) => fill(holder, sortableTable(columns, run.charges, order, draw));
-  return card("charges", "Scores by charge", draw({ key: "support", descending: true }));
+  return card("charges", `Scores of ${counted(run.charges.length, "charge")}`, draw({ key: "support", descending: true }));
 }
 
 function settingsCard(run) {
