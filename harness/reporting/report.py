@@ -14,6 +14,7 @@ from typing import Any
 
 from harness.cases import Dataset, Example, Prediction, Span
 from harness.datasets import load_dataset
+from harness.datasets.named import NAMED
 from harness.errors import HarnessError, InputError
 from harness.reporting.leaderboard import leaderboard_rows, leagues
 from harness.reporting.tables import title
@@ -65,7 +66,7 @@ def _write_runs(folder: Path, runs: Sequence[Run]) -> list[dict[str, Any]]:
         by_source.setdefault(run.info.source, []).append((run, summary))
     for number, (source, members) in enumerate(by_source.items()):
         try:
-            dataset = load_dataset(source)
+            dataset = _load_offline(source)
         except (HarnessError, OSError) as error:
             for _, summary in members:
                 summary["gap"] = f"Runs on {source} show no cases: {error}"
@@ -85,6 +86,16 @@ def _write_runs(folder: Path, runs: Sequence[Run]) -> list[dict[str, Any]]:
         ]
         _write_data(folder, f"cases-{number}", {"language": dataset.language, "cases": cases})
     return summaries
+
+
+def _load_offline(source: str) -> Dataset:
+    """Runs may come from another machine, and looking at them should start no download."""
+    named = NAMED.get(source)
+    if named and not all((named.folder / file.name).exists() for file in named.downloads):
+        raise InputError(
+            f"it is not in {named.folder}. Set HARNESS_DATA, or start a run on it to download it."
+        )
+    return load_dataset(source)
 
 
 def _summary(run: Run, file: str) -> dict[str, Any]:

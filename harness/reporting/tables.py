@@ -58,8 +58,9 @@ def print_terminal(rows: Sequence[Row], sorted_by: str) -> None:
             for metric in metrics
         ]
         label = plain(describe(row, keys) + _mark(row, notes))
-        tail = [*[str(row["unanswered"])] * unanswered, *[plain(short_hash(row["run"]))] * measured]
-        table.add_row(label, *cells, *tail)
+        cells += [Text(str(row["unanswered"]))] * unanswered
+        cells += [plain(short_hash(row["run"]))] * measured
+        table.add_row(label, *cells)
     show(Text(), plain(title(rows), "bold"), plain(shared(rows), "dim"), table)
     show(*(plain(note, "dim") for note in notes.values()))
 

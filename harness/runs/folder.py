@@ -83,7 +83,7 @@ class Run:
 
     def predictions(self) -> list[Prediction]:
         with (
-            _reading(self.path / "predictions.jsonl", InputError) as path,
+            _reading(self.path / "predictions.jsonl") as path,
             path.open("rb") as lines,
         ):
             return [parse_prediction(json.loads(line)) for line in lines]
@@ -227,11 +227,13 @@ def _run_folders(results: Path) -> list[Path]:
 def _read_run(folder: Path) -> Run:
     with _reading(folder / "run.json") as path:
         record = json.loads(path.read_bytes())
-        if record["format"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path}: this run has format {record['format']}, and this charge-harness reads "
-                f"format {FORMAT_VERSION}. Upgrade charge-harness, or move the run elsewhere."
-            )
+        is_newer = record["format"] > FORMAT_VERSION
+    if is_newer:
+        raise InputError(
+            f"{path}: this run has format {record['format']}, and this charge-harness reads "
+            f"format {FORMAT_VERSION}. Upgrade charge-harness, or move the run elsewhere."
+        )
+    with _reading(path):
         info, data = _INFO.validate_python(record), record["data_hash"]
     with _reading(folder / "metrics.json") as path:
         metrics = _METRICS.validate_python(json.loads(path.read_bytes())) if path.exists() else None
@@ -239,10 +241,10 @@ def _read_run(folder: Path) -> Run:
 
 
 @contextmanager
-def _reading(path: Path, *also: type[Exception]) -> Iterator[Path]:
+def _reading(path: Path) -> Iterator[Path]:
     try:
         yield path
-    except (ValueError, KeyError, TypeError, *also) as error:
+    except (ValueError, KeyError, TypeError, InputError) as error:
         problem = f"{type(error).__name__}: {error}"
         if isinstance(error, ValidationError):
             first = error.errors()[0]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from harness.scoring.verdicts import CaseVerdict
 
 METRICS = ("acc", "macro_p", "macro_r", "macro_f1", "case_acc", "ceiling")
-RESAMPLES = 2000
+RESAMPLES = 1000
 SEED = 0
 WEIGHTS_AT_ONCE = 2_000_000  # bounds memory, however many cases there are
 
@@ -72,15 +72,15 @@ class Counts:
         return np.hstack([self.metrics(weights) for weights in _resamples(self.cases)])
 
 
-def batch_sizes(cases: int) -> list[int]:
-    """How to part the `RESAMPLES` weightings of so many cases."""
+def batch_sizes(cases: int, weightings: int) -> list[int]:
+    """How to part so many weightings into batches that fit in memory."""
     step = max(1, WEIGHTS_AT_ONCE // cases)
-    return [min(step, RESAMPLES - done) for done in range(0, RESAMPLES, step)]
+    return [min(step, weightings - done) for done in range(0, weightings, step)]
 
 
 def _resamples(cases: int) -> Iterator[Weights]:
     generator = np.random.default_rng(SEED)
-    for size in batch_sizes(cases):
+    for size in batch_sizes(cases, RESAMPLES):
         draws = generator.integers(cases, size=(size, cases))
         drawn = np.array([np.bincount(draw, minlength=cases) for draw in draws], np.int32)
         yield np.ascontiguousarray(drawn.T)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.scoring.counts import METRICS, RESAMPLES, SEED, Counts, Values, batch_sizes
+from harness.scoring.counts import METRICS, SEED, Counts, Values, batch_sizes
 from harness.scoring.metrics import by_metric, charge_scores, intervals
 from harness.scoring.verdicts import CaseVerdict
 
+PERMUTATIONS = 2000
 ROUNDING_ERROR = 1e-9
 
 
@@ -78,12 +79,12 @@ def _p_values(both: Counts, observed: Values) -> Values:
     """A permutation test. Unlike a bootstrap's, its p-value holds when few cases differ."""
     generator = np.random.default_rng(SEED)
     as_large = np.zeros(len(METRICS))
-    for size in batch_sizes(both.cases):
+    for size in batch_sizes(both.cases, PERMUTATIONS):
         swapped = generator.integers(2, size=(both.cases // 2, size), dtype=np.int32)
         one_side = np.vstack([swapped, 1 - swapped])  # of each case, A's answer or B's
         differences = both.metrics(one_side) - both.metrics(1 - one_side)
         as_large += (abs(differences) >= abs(observed)[:, None] - ROUNDING_ERROR).sum(1)
-    return (as_large + 1) / (RESAMPLES + 1)
+    return (as_large + 1) / (PERMUTATIONS + 1)
 
 
 def _only_right(these: Sequence[CaseVerdict], others: Sequence[CaseVerdict]) -> tuple[str, ...]:

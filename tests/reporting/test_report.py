@@ -69,15 +69,15 @@ def awkward_run(results, tmp_path):
 
 
 def test_the_leaderboard_sorts_filters_and_draws_curves(store, opened):
-    for right, method in enumerate(["zero-shot", "fixed-1", "similar-1"], 2):
-        store("llm", right, method=method)
+    for right, method in enumerate(["zero-shot", "fixed-1", "similar-1"], 3):
+        store("llm", right, method=method, settings={"train_hash": method != "zero-shot"})
     store("best", right=12, method="trained")
     store("cheat", right=16, method="trained", variant="oracle")
     page = opened()
     models = page.locator(".measured tbody a")
     expect(models).to_have_text(["cheat", "best", "llm", "llm", "llm"])
     expect(page.locator(".legend")).to_contain_text("best trained, measured: best 75.0")
-    expect(page.locator("svg .similar title")).to_have_text(["similar-1: 25.0", "zero-shot: 12.5"])
+    expect(page.locator("svg .similar title")).to_have_text(["similar-1: 31.2", "zero-shot: 18.8"])
     expect(page.locator("svg .ceiling")).to_have_count(2)
     page.get_by_role("button", name="Macro-F1").click()
     expect(models).to_have_text(["llm", "llm", "llm", "best", "cheat"])
@@ -141,6 +141,12 @@ def test_a_run_without_labels_shows_its_predictions(results, tmp_path, opened):
 def test_cases_that_changed_are_not_shown_beside_old_answers(store, demo_cases, cli):
     store(examples=[replace(one, case=replace(one.case, facts="old")) for one in demo_cases])
     assert "are not those" in cli("report")
+
+
+def test_the_report_downloads_nothing(store, cli, monkeypatch):
+    monkeypatch.setattr("pooch.retrieve", lambda *_, **__: pytest.fail("a download began"))
+    store(dataset="mud", source="mud")
+    assert "Runs on mud show no cases" in cli("report")
 
 
 def test_a_new_report_keeps_nothing_of_a_deleted_run(awkward_run, store, cli, results):

@@ -1,7 +1,7 @@
 // Score against the number of demonstrations, after Figure 11 of Wei et al. (2024).
 "use strict";
 
-const PLOT = { width: 400, height: 215, left: 34, right: 14, top: 10, bottom: 38 };
+const PLOT = { rowWidth: 1200, perRow: 3, height: 215, left: 34, right: 14, top: 10, bottom: 38 };
 const SELECTIONS = ["fixed", "similar"];
 let chosenCurveMetric = null;
 
@@ -13,10 +13,11 @@ function demonstrationsOf(row) {
 
 // Runs share a chart when they differ only in method and seed.
 function families(rows, runs) {
-  const templateText = new Map(runs.map((run) => [run.name, run.info.details.template_text]));
+  // Zero-shot runs use no training split, so they have no hash of it.
+  const settings = new Map(runs.map((run) => [run.name, { ...run.info.settings, train_hash: null }]));
   const found = new Map();
   for (const row of rows.filter(demonstrationsOf)) {
-    const key = JSON.stringify([row.model, row.template, templateText.get(row.run), row.decode, row.variant]);
+    const key = JSON.stringify([row.model, row.template, settings.get(row.run), row.decode, row.variant]);
     found.set(key, [...(found.get(key) ?? []), { row, ...demonstrationsOf(row) }]);
   }
   return [...found.values()].filter((points) => distinct(points.map((point) => point.number)).length > 1);
@@ -40,7 +41,9 @@ function curvesCard(rows, measured, published, runs) {
       metric === "case_acc" && key("ceiling", "ceiling: the case's charges found, whoever got them"),
       marks.map((row) => key(`best.${row.source}`, `best trained, ${row.source}: ${row.model} ${percent(row[metric])}`)),
     ];
-    fill(charts, el("p.legend", {}, legend), el("div.charts", {}, charted.map((points) => chart(points, metric, marks, axis))));
+    const width = PLOT.rowWidth / Math.min(PLOT.perRow, charted.length);
+    const figures = charted.map((points) => chart(points, metric, marks, axis, width));
+    fill(charts, el("p.legend", {}, legend), el("div.charts", {}, figures));
   }
 
   draw(first);
@@ -56,9 +59,9 @@ function bestTrained(rows, metric) {
   return rows.filter(fair).sort((a, b) => b[metric] - a[metric])[0];
 }
 
-function chart(points, metric, marks, axis) {
+function chart(points, metric, marks, axis, width) {
   const numbers = distinct(points.map((point) => point.number)).sort((a, b) => a - b);
-  const [right, floor] = [PLOT.width - PLOT.right, PLOT.height - PLOT.bottom];
+  const [right, floor] = [width - PLOT.right, PLOT.height - PLOT.bottom];
   const x = (number) => PLOT.left + 16 + ((right - PLOT.left - 32) * number) / numbers.at(-1);
   const y = (value) => floor - ((floor - PLOT.top) * (value - axis.low)) / (axis.high - axis.low);
   const level = (style, value) => svg(`line.${style}`, { x1: PLOT.left, x2: right, y1: y(value), y2: y(value) });
@@ -91,7 +94,7 @@ function chart(points, metric, marks, axis) {
     el("figcaption", {}, row.model, el("small", {}, settingsOf({ ...row, seed: null }))),
     svg(
       "svg",
-      { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": `${METRICS[metric]} of ${row.model}` },
+      { viewBox: `0 0 ${width} ${PLOT.height}`, role: "img", "aria-label": `${METRICS[metric]} of ${row.model}` },
       ticks.map((tick) => [level("grid", tick), svg("text", { x: PLOT.left - 6, y: y(tick) + 4, "text-anchor": "end" }, tick)]),
       numbers.map((number) => svg("text", { x: x(number), y: floor + 16, "text-anchor": "middle" }, number)),
       svg("text", { x: (PLOT.left + right) / 2, y: floor + 33, "text-anchor": "middle" }, "demonstrations"),

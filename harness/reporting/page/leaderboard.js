@@ -42,10 +42,14 @@ function leaderboardView(summary) {
     const fits = (row) => mentions([row.run, row.model, row.method, settingsOf(row)], board.query);
     const leagues = onCases().filter((league) => league.rows[0].subset === board.subset);
     const published = leagues.find((league) => !isMeasured(league))?.rows ?? [];
+    const drawn = board.order.key in METRICS ? board.order.key : "macro_f1";
+    const endsOf = (row) => [row[drawn], row[`${drawn}_low`], row[`${drawn}_high`]];
+    const ends = leagues.flatMap((league) => league.rows.flatMap(endsOf)).filter(isShown);
+    const axis = axisAround(ends.length ? ends : [0, 100]); // one for all tables, so that they compare
     const sections = leagues.flatMap((league) => {
       const rows = league.rows.filter(fits);
       if (!rows.length) return [];
-      const table = leagueTable(league.title, rows, (order) => change({ order }));
+      const table = leagueTable(league.title, rows, drawn, axis, (order) => change({ order }));
       if (!isMeasured(league)) return [table];
       return [curvesCard(rows, league.rows, rows[0].limit ? [] : published, summary.runs), table];
     });
@@ -56,12 +60,9 @@ function leaderboardView(summary) {
   return [controls, body, unscoredRuns(summary.runs.filter((run) => !run.subsets))];
 }
 
-function leagueTable(title, rows, onSort) {
+function leagueTable(title, rows, drawn, axis, onSort) {
   const measured = rows[0].source === "measured";
   const metrics = Object.keys(METRICS).filter((metric) => rows.some((row) => isShown(row[metric])));
-  const drawn = metrics.includes(board.order.key) ? board.order.key : "macro_f1";
-  const ends = rows.flatMap((row) => [row[drawn], row[`${drawn}_low`], row[`${drawn}_high`]]).filter(isShown);
-  const axis = axisAround(ends.length ? ends : [0, 100]);
   const model = (row) => [
     measured ? el("a", { href: runLink(row.run), title: row.run }, row.model) : row.model,
     el("small", {}, [settingsOf(row), row.note, measured && row.run.slice(-8)].filter(Boolean).join(" · ")),
@@ -74,7 +75,11 @@ function leagueTable(title, rows, onSort) {
   const columns = [
     { key: "model", title: "Model", text: true, value: (row) => row.model, cell: model },
     { key: "method", title: "Method", text: true, value: (row) => row.method, cell: (row) => el("span.whole", {}, row.method) },
-    { title: `${METRICS[drawn]}, ${axis.low} to ${axis.high}`, text: true, cell: (row) => intervalPlot(row, drawn, axis) },
+    metrics.includes(drawn) && {
+      title: `${METRICS[drawn]}, ${axis.low} to ${axis.high}`,
+      text: true,
+      cell: (row) => intervalPlot(row, drawn, axis),
+    },
     ...metrics.map((key) => ({
       key,
       title: METRICS[key],

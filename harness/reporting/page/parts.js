@@ -43,7 +43,8 @@ function fill(node, ...children) {
   return node;
 }
 
-const percent = (value) => (isShown(value) ? value.toFixed(1) : "");
+// 56.25 is 56.2, as in the terminal: a tie goes to the even digit.
+const percent = (value) => (isShown(value) ? (value % 1 === 0.25 ? value - 0.05 : value).toFixed(1) : "");
 const whole = (value) => value.toLocaleString("en");
 const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
