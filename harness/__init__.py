@@ -1,0 +1,1 @@
+"""charge-harness: which model gives each defendant the right charge? See `harness.api`."""

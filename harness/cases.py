@@ -76,6 +76,8 @@ class Dataset:
     language: Language
     notes: tuple[str, ...] = ()
     """What a user should be told once on loading, such as labels that were left out."""
+    source: str = field(default="", compare=False)
+    """The name or path that it was loaded by."""
 
     @cached_property
     def charge_names(self) -> tuple[str, ...]:

@@ -29,7 +29,7 @@ class Asker:
         """The stored reply. When asking afresh, only one received since then counts."""
         return None if self._fresh and key not in self._received else self._store.get(key)
 
-    def ask(self, requests: Iterable[Request], advance: Callable[[], None]) -> None:
+    def ask(self, requests: Iterable[Request], advance: Callable[[], object]) -> None:
         """Leave a reply to each request in the store, or raise HarnessError."""
         asked: set[str] = set()
         clock = time.monotonic()

@@ -7,7 +7,8 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from harness.backends.protocol import ModelOptions, Request
+from harness.backends.options import ModelOptions
+from harness.backends.protocol import Request
 from harness.errors import InputError
 
 DEFAULT_MAX_TOKENS = 512
@@ -21,7 +22,7 @@ def chunks(requests: Iterator[Request], size: int) -> Iterator[list[Request]]:
 def template_fields(options: ModelOptions) -> dict[str, Any]:
     """The variables that the options pass to the model's chat template."""
     effort = {"reasoning_effort": options.reasoning_effort} if options.reasoning_effort else {}
-    return effort | options.request_fields.get("chat_template_kwargs", {})
+    return effort | options.request_field.get("chat_template_kwargs", {})
 
 
 class ChatEncoder:
@@ -63,3 +64,8 @@ def check_room(window: int, max_tokens: int) -> None:
             f"A reply of {max_tokens} tokens leaves no room for a prompt in a context window of "
             f"{window}. Lower --max-tokens."
         )
+
+
+def public_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Engine arguments as a run may record them: without a hub token."""
+    return {key: value for key, value in arguments.items() if key not in ("token", "hf_token")}

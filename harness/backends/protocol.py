@@ -1,8 +1,8 @@
 """What every back end takes and gives."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 from harness.cases import Outcome
 from harness.prompting.answers import AnswerForm
@@ -31,27 +31,6 @@ class Reply:
 
 
 Deliver = Callable[[Request, Reply], None]
-
-
-@dataclass(frozen=True, kw_only=True)
-class ModelOptions:
-    """How to reach and sample one model."""
-
-    decode: Literal["free", "constrained"] = "free"
-    temperature: float | None = 0.0
-    max_tokens: int | None = None
-    reasoning_effort: str | None = None
-    request_fields: dict[str, Any] = field(default_factory=dict)
-    base_url: str | None = None
-    api_key_env: str | None = None
-    concurrency: int = 16
-    timeout: float = 600.0
-    revision: str | None = None
-    device: str | None = None
-    dtype: str | None = None
-    batch_size: int | None = None
-    context_window: int | None = None
-    engine_args: dict[str, Any] = field(default_factory=dict)
 
 
 class Backend(Protocol):

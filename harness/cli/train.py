@@ -5,7 +5,8 @@ import shlex
 
 from harness.cli.flags import add_flags, given
 from harness.models.architectures import ARCHITECTURES
-from harness.runs.train import MODELS_FOLDER, TrainSettings, train
+from harness.runs.settings import MODELS_FOLDER
+from harness.runs.train import TrainSettings, train
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -48,3 +48,9 @@ def clause_kinds(clauses: Bounds, elements: Sequence[Span]) -> np.ndarray:
         shorter = np.minimum(ends - starts, span.end - span.start)
         kinds[:, ELEMENT_KINDS.index(span.label)] |= 2 * overlap >= shorter
     return kinds
+
+
+def sentence_evidence(case: Case, indicated: np.ndarray, names: Sequence[str]) -> tuple[Span, ...]:
+    """A span for each true cell of (sentences, charges)."""
+    sentences = sentences_of(case)
+    return tuple(Span(*sentences[row], names[column]) for row, column in np.argwhere(indicated))

@@ -90,9 +90,9 @@ class Prompter:
         return facts, tuple(filter(None, case.defendants))
 
 
-def estimate_tokens(messages: Sequence[Message]) -> int:
+def estimate_tokens(text: str) -> int:
     """A count that needs no tokenizer. Real ones differ, most of all on Chinese."""
-    return sum(len(TOKEN.findall(message["content"])) for message in messages)
+    return len(TOKEN.findall(text))
 
 
 def _with_other_facts(case: Case) -> Case:

@@ -4,7 +4,7 @@ import traceback
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from jinja2 import StrictUndefined, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -12,6 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from harness.cases import Language
 from harness.datasets import read_text
 from harness.errors import InputError, did_you_mean
+from harness.files import write_text
 
 Message = dict[str, str]
 
@@ -81,7 +82,34 @@ def find_template(name: str, language: Language) -> Template:
     for candidate in (name.removesuffix(SUFFIX), f"{name}.{language}"):
         if candidate in available:
             return Template(available[candidate])
-    raise InputError(
+    raise _unknown(name)
+
+
+def copy_template(name: str, new_name: str | None = None) -> list[Path]:
+    """Copy a template, in each language that `name` covers, into ./prompts."""
+    if new_name and Path(new_name).name != new_name:
+        raise InputError(f'"{new_name}" must be a plain name. The copy goes into ./prompts.')
+    available, name = available_templates(), name.removesuffix(SUFFIX)
+    stem = (new_name or name).removesuffix(SUFFIX)
+    copies = {
+        USER_FOLDER / f"{stem}{ending}{SUFFIX}": available[name + ending]
+        for ending in ("", *(f".{language}" for language in get_args(Language)))
+        if name + ending in available
+    }
+    if not copies:
+        raise _unknown(name)
+    for target in filter(Path.exists, copies):
+        raise InputError(
+            f"{target} already exists. Edit it, or name the copy: harness prompts copy {name} mine"
+        )
+    for target, source in copies.items():
+        write_text(target, read_text(source))
+    return list(copies)
+
+
+def _unknown(name: str) -> InputError:
+    available = available_templates()
+    return InputError(
         f'No template or file is called "{name}".{did_you_mean(name, available)} '
         f"The templates are: {', '.join(available)}."
     )

@@ -8,12 +8,11 @@ from harness.models.folder import ModelFolder, ModelInfo
 from harness.models.recipe import Recipe
 from harness.options import flag
 from harness.progress import note
-
-MODELS_FOLDER = Path("trained_models")
+from harness.runs.settings import MODELS_FOLDER, Source
 
 
 class TrainSettings(Recipe):
-    dataset: str = "demo"
+    dataset: Source = "demo"
     """demo, mud, aci, or a folder with a training split"""
     name: str | None = None
     """the model's name (default: ARCHITECTURE-DATASET, then any variant and seed)"""

@@ -14,9 +14,11 @@ from harness.backends.local import (
     ChatEncoder,
     check_room,
     chunks,
+    public_arguments,
     template_fields,
 )
-from harness.backends.protocol import Deliver, ModelOptions, Reply, Request
+from harness.backends.options import ModelOptions
+from harness.backends.protocol import Deliver, Reply, Request
 from harness.errors import HarnessError, InputError
 from harness.hardware import choose_device, describe, has_bfloat16
 from harness.hub import loading, pin_revision
@@ -28,7 +30,7 @@ class TransformersBackend:
     def __init__(self, name: str, options: ModelOptions) -> None:
         if options.temperature:
             raise InputError("hf/ decodes greedily. Leave out --temperature, or use vllm/.")
-        if unknown := set(options.request_fields) - {"chat_template_kwargs"}:
+        if unknown := set(options.request_field) - {"chat_template_kwargs"}:
             raise InputError(
                 f"hf/ does not take the request field {min(unknown)}, only chat_template_kwargs."
             )
@@ -48,7 +50,7 @@ class TransformersBackend:
             "max_tokens": self._max_tokens,
             "context_window": options.context_window,
             "chat_template_kwargs": template_fields(options),
-            "engine_args": options.engine_args,
+            "engine_args": public_arguments(options.engine_arg),
         }
         self.details = {"device": describe(self._device), "batch_size": self._batch_size}
 
@@ -80,7 +82,7 @@ class TransformersBackend:
             self._encode_chat = ChatEncoder(self._name, self._tokenizer, self._options)
             arguments = {"dtype": self.identity["dtype"], "device_map": self._device, **pinned}
             model = AutoModelForCausalLM.from_pretrained(
-                self._name, **(arguments | self._options.engine_args)
+                self._name, **(arguments | self._options.engine_arg)
             )
         trained_window = getattr(model.config.get_text_config(), "max_position_embeddings", None)
         self._window = self._options.context_window or trained_window or sys.maxsize
@@ -103,7 +105,7 @@ class TransformersBackend:
                 deliver(pending.pop(request.key)[0], decoder.reply)
             else:
                 jobs.append((request.key, decoder))
-        on_one_device = "device_map" not in self._options.engine_args
+        on_one_device = "device_map" not in self._options.engine_arg
         is_packed = on_one_device and packed.supports(self._model.config)
         engine = packed.generate_packed if is_packed else padded.generate_padded
         for row in engine(self._model, [decoder for _, decoder in jobs], self._batch_size):

@@ -1,0 +1,149 @@
+"""One pass over the requests: concurrent, retried, and stopped once it cannot succeed."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import openai
+
+from harness.backends.openai.endpoint import Endpoint
+from harness.backends.openai.pacing import Limiter, wait_before_retry
+from harness.backends.openai.responses import (
+    Doomed,
+    Passing,
+    Rejected,
+    Result,
+    read_completion,
+    read_error,
+)
+from harness.backends.options import ModelOptions
+from harness.backends.protocol import Deliver, Reply, Request
+from harness.errors import HarnessError
+
+# This many requests given up with no success between them mean that the service is down.
+GIVEN_UP_IN_A_ROW = 12
+FIRST_CONNECTION_ATTEMPTS = 3
+HARMLESS_TEXT = "Reply briefly."
+
+
+class Session:
+    def __init__(self, endpoint: Endpoint, fields: dict[str, Any], options: ModelOptions) -> None:
+        self._endpoint = endpoint
+        self._fields = fields
+        self._options = options
+        self._headers = endpoint.headers(openai.omit)
+        self._limiter = Limiter(options.concurrency)
+        self._stopped = asyncio.Event()
+        self._errors: list[Exception] = []
+        self._given_up: list[str] = []
+        self._in_a_row = 0
+        self._reached = False
+
+    async def run(self, requests: Iterator[Request], deliver: Deliver) -> None:
+        self._client = openai.AsyncOpenAI(
+            api_key="set in the headers",
+            base_url=self._endpoint.url,
+            max_retries=0,  # its own retries would multiply ours
+            timeout=openai.Timeout(self._options.timeout, connect=10),
+            http_client=openai.DefaultAioHttpClient(),
+        )
+        async with self._client:
+            workers = (self._work(requests, deliver) for _ in range(self._options.concurrency))
+            await asyncio.gather(*workers)
+        if self._errors:
+            raise self._errors[0]
+        if self._given_up:
+            raise HarnessError(
+                f"{self._endpoint.url} kept failing on {len(self._given_up)} request(s), last with "
+                f"{self._given_up[-1].rstrip('.')}. The run is incomplete and gets no row. The same "
+                "command asks only for what is missing."
+            )
+
+    async def _work(self, requests: Iterator[Request], deliver: Deliver) -> None:
+        # After a failure the other workers still finish what is in flight, which is paid for.
+        try:
+            while not self._stopped.is_set() and (request := next(requests, None)):
+                if reply := await self._answer(request):
+                    self._in_a_row = 0
+                    deliver(request, reply)
+        except Exception as error:
+            self._errors.append(error)
+            self._stopped.set()
+
+    async def _answer(self, request: Request) -> Reply | None:
+        failures: list[Passing] = []
+        while result := await self._attempt(request):
+            if isinstance(result, Rejected):
+                result = await self._blame(request, result)
+            if not isinstance(result, Passing):
+                break
+            failures.append(result)
+            if (
+                not self._reached
+                and result.unreachable
+                and len(failures) >= FIRST_CONNECTION_ATTEMPTS
+            ):
+                result = Doomed(result.message, "Check that the server runs, and --base-url.")
+                break
+            if (wait := wait_before_retry(failures)) is None:
+                self._give_up(result)
+                return None
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopped.wait(), wait)
+        if isinstance(result, Doomed | Rejected):
+            raise HarnessError(
+                f"{self._endpoint.url}: {result.message.rstrip('.')}. {result.remedy}"
+            )
+        return result
+
+    async def _blame(self, request: Request, rejection: Rejected) -> Result | None:
+        """Send the same settings with harmless text. If that passes, the case was the cause."""
+        messages = [message | {"content": HARMLESS_TEXT} for message in request.messages]
+        control = await self._attempt(replace(request, messages=messages))
+        return Reply(rejection.message, "refused") if isinstance(control, Reply) else control
+
+    def _give_up(self, failure: Passing) -> None:
+        asked = f" (it asks to wait {failure.retry_after:.0f} s)" if failure.retry_after else ""
+        self._given_up.append(failure.message + asked)
+        self._in_a_row += 1
+        if self._in_a_row >= max(GIVEN_UP_IN_A_ROW, self._options.concurrency):
+            self._stopped.set()
+
+    async def _attempt(self, request: Request) -> Result | None:
+        """Send the request once, unless the session has stopped."""
+        ticket = await self._limiter.enter()
+        result = None
+        try:
+            result = None if self._stopped.is_set() else await self._post(request)
+        finally:
+            self._limiter.leave(ticket, isinstance(result, Passing) and result.throttled)
+        self._reached |= not (isinstance(result, Passing) and result.unreachable)
+        return result
+
+    async def _post(self, request: Request) -> Result:
+        body = self._fields | {"messages": request.messages}
+        if request.form:
+            schema = {"name": "charges", "strict": True, "schema": request.form.schema()}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        try:
+            # The typed `create` spends more time walking the body than sending it.
+            content = await self._client.post(
+                "/chat/completions", body=body, cast_to=bytes, options={"headers": self._headers}
+            )
+        except openai.APIStatusError as error:
+            response = error.response
+            text = self._endpoint.redact(response.text)
+            return read_error(response.status_code, response.headers, text)
+        except openai.APIConnectionError as error:
+            cause = error.__cause__
+            if type(cause).__name__ in ("ConnectError", "ConnectTimeout"):
+                return Passing(self._endpoint.redact(f"no connection ({cause})"), unreachable=True)
+            if isinstance(error, openai.APITimeoutError):
+                return Passing("no reply within --timeout")
+            return Passing("a dropped connection")
+        result = read_completion(content)
+        if isinstance(result, Passing):
+            return Passing(self._endpoint.redact(result.message))
+        return result

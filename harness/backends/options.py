@@ -1,0 +1,42 @@
+"""How to reach and sample one model."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from harness.options import Options
+
+_NoneByName = BeforeValidator(lambda value: None if str(value).lower() == "none" else value)
+
+
+class ModelOptions(Options):
+    decode: Literal["free", "constrained"] | None = None
+    """constrained allows only listed charges, for exactly the case's defendants (default: free)"""
+    temperature: Annotated[NonNegativeFloat | None, _NoneByName] = 0.0
+    """'none' leaves it out, for models that reject it (default: 0)"""
+    max_tokens: PositiveInt | None = None
+    """budget of a reply, reasoning included (default: the server's own, or 512 in process)"""
+    reasoning_effort: str | None = None
+    """such as low or high, for reasoning models"""
+    request_field: dict[str, Any] = Field(default_factory=dict)
+    """a further field of each request, such as top_p=0.9; repeatable"""
+    base_url: str | None = None
+    """openai/: address of a compatible server, such as http://localhost:8000/v1"""
+    api_key_env: str | None = None
+    """openai/: the environment variable that holds that server's key"""
+    concurrency: int = Field(16, ge=1, le=1000)
+    """openai/: most requests in flight"""
+    timeout: PositiveFloat = 600
+    """openai/: seconds to wait for one reply"""
+    revision: str | None = None
+    """hf/ and vllm/: the model's branch, tag or commit"""
+    device: str | None = None
+    """hf/ and trained/: such as cpu or cuda:1 (default: a GPU where there is one)"""
+    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    """hf/ and vllm/: number format (default for hf/: bfloat16 where the hardware has it)"""
+    batch_size: PositiveInt | None = None
+    """hf/: replies generated at once (default: 16, or 32 on a GPU)"""
+    context_window: PositiveInt | None = None
+    """hf/ and vllm/: tokens of prompt and reply together (default: the model's own)"""
+    engine_arg: dict[str, JsonValue] = Field(default_factory=dict)
+    """an argument for vllm.LLM or from_pretrained, such as tensor_parallel_size=4; repeatable"""

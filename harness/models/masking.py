@@ -1,0 +1,50 @@
+"""A case as the sentence-level models read it: sentences with names masked (Paul et al., 5.2)."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from harness.cases import Case, Span
+from harness.mentions import find_mentions
+from harness.models.base import Item
+from harness.models.frozen import EntityFinder
+from harness.models.passages import sentences_of
+from harness.prompting.bm25 import segment
+
+# Plain words, which a pretrained encoder understands better than a tag such as [PER].
+MASKS = {"PER": "person", "LOC": "place", "ORG": "organisation"}
+OWN_MASK, OTHER_MASK = "accused", "accomplice"
+STOP_WORDS = ENGLISH_STOP_WORDS - {"fire", "against", "without", "not", "no"}
+
+
+def masked_sentences(items: Sequence[Item], finder: EntityFinder | None) -> list[list[str]]:
+    texts = [[item.case.facts[a:b] for a, b in sentences_of(item.case)] for item in items]
+    flat = [text for sentences in texts for text in sentences]
+    entities = iter(finder.entities(flat) if finder else [[]] * len(flat))
+    return [
+        [_mask(text, item, next(entities)) for text in sentences]
+        for item, sentences in zip(items, texts, strict=True)
+    ]
+
+
+def _mask(text: str, item: Item, entities: list[Span]) -> str:
+    names = [
+        Span(span.start, span.end, OWN_MASK if span.label == item.defendant else OTHER_MASK)
+        for span in find_mentions(Case("", text, item.case.defendants))
+    ]
+    others = [
+        Span(span.start, span.end, MASKS[span.label])
+        for span in entities
+        if span.label in MASKS and not any(span.start < n.end and n.start < span.end for n in names)
+    ]
+    for span in sorted(names + others, key=lambda span: -span.start):
+        text = text[: span.start] + span.label + text[span.end :]
+    return text.strip()
+
+
+@lru_cache(2**16)
+def content_words(sentence: str) -> list[str]:
+    """The sentence without punctuation and stop words. It is never left empty."""
+    words = ("0" if word.isdigit() else word for word in segment(sentence))
+    return [word for word in words if word not in STOP_WORDS] or ["."]

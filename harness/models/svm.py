@@ -1,0 +1,115 @@
+"""`tfidf-svm`: a linear SVM per charge."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix, hstack
+from scipy.special import expit
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from harness.cases import Case
+from harness.mentions import find_mentions
+from harness.models.base import Arrays, Choice, Item, Model
+from harness.models.passages import clauses_of, sentence_labels, sentences_of
+from harness.prompting.bm25 import CHINESE
+
+PENALTIES = (1.0, 0.3, 3.0)
+HASHED = 2**22
+MOST_FEATURES = 200_000
+# On a margin's sigmoid, where 0.5 is the SVM's own boundary.
+THRESHOLDS = (0.5, 0.475, 0.45, 0.425, 0.4, 0.375, 0.35, 0.55)
+
+
+class TfidfSvm(Model):
+    """Where sentences are labelled it learns from those, and a case gets their union."""
+
+    def fit(self, items: list[Item], dev_score: Callable[[], float], checkpoint: Path) -> None:
+        by_sentence = self.task.multi_label and all(i.example.sentence_charges for i in items)
+        chinese = sum(bool(CHINESE.search(item.case.facts)) for item in items) > len(items) / 2
+        self._weights = {"by_sentence": np.array([by_sentence]), "chinese": np.array([chinese])}
+        counts, _ = self._counts(items)
+        frequency = np.bincount(counts.indices, minlength=counts.shape[1])
+        common = np.argsort(-frequency, kind="stable")[:MOST_FEATURES]
+        columns = np.sort(common[frequency[common] >= min(2, frequency.max())])
+        idf = np.log((1 + counts.shape[0]) / (1 + frequency[columns])) + 1
+        self._weights |= {"columns": columns, "idf": idf.astype(np.float32)}
+        labels = [
+            row for i in items for row in (sentence_labels(i) if by_sentence else [i.charges])
+        ]
+        features, targets = self._tfidf(counts), self.targets(labels)
+        tried = []
+        for penalty in PENALTIES:
+            planes = [self._plane(features, column, penalty) for column in targets.T]
+            self._weights = self._weights | {"planes": np.stack(planes, 1, dtype=np.float32)}
+            tried.append((dev_score(), self._weights))
+        self._weights = max(tried, key=lambda trial: trial[0])[1]
+
+    def outputs(self, items: list[Item]) -> list[Arrays]:
+        counts, starts = self._counts(items)
+        planes = self._weights["planes"]  # (features + 1, charges)
+        margins = self._tfidf(counts) @ planes[:-1] + planes[-1]
+        return [{"charges": row} for row in expit(np.maximum.reduceat(margins, starts))]
+
+    def weights(self) -> Arrays:
+        return self._weights
+
+    def load_weights(self, weights: Arrays) -> None:
+        self._weights = weights
+
+    def choices(self) -> list[Choice]:
+        return [{"threshold": value} for value in THRESHOLDS] if self.task.multi_label else [{}]
+
+    def _plane(self, features: csr_matrix, targets: np.ndarray, penalty: float) -> np.ndarray:
+        if targets.min() == targets.max():  # a charge that training never, or always, shows
+            return np.append(np.zeros(features.shape[1]), 10 * targets[0] - 5)
+        svm = LinearSVC(C=penalty, class_weight="balanced", random_state=self.recipe.seed, tol=1e-2)
+        svm.fit(features, targets)
+        return np.append(svm.coef_[0], svm.intercept_)
+
+    def _counts(self, items: list[Item]) -> tuple[csr_matrix, np.ndarray]:
+        """Hashed counts of each passage and of its defendant's own clauses, and where each
+        item's passages start."""
+        chinese = self._weights["chinese"][0]
+        analysis = (
+            {"analyzer": "char", "ngram_range": (1, 3)} if chinese else {"ngram_range": (1, 2)}
+        )
+        hasher = HashingVectorizer(n_features=HASHED, alternate_sign=False, norm=None, **analysis)
+        whole, own, starts = [], [], []
+        for item in items:
+            starts.append(len(whole))
+            facts = item.case.facts
+            bounds = (
+                sentences_of(item.case) if self._weights["by_sentence"][0] else [(0, len(facts))]
+            )
+            whole += [facts[start:end] for start, end in bounds]
+            own += [_own_clauses(facts[start:end], item) for start, end in bounds]
+        return hstack([hasher.transform(whole), hasher.transform(own)], "csr"), np.array(starts)
+
+    def _tfidf(self, counts: csr_matrix) -> csr_matrix:
+        columns = self._weights["columns"]
+        values = counts[:, columns]
+        values.data = (1 + np.log(values.data)) * self._weights["idf"][values.indices]
+        middle = np.searchsorted(columns, HASHED)
+        blocks = (values[:, :middle], values[:, middle:])
+        return hstack([normalize(block) for block in blocks if block.shape[1]], "csr")
+
+
+def _own_clauses(text: str, item: Item) -> str:
+    """The clauses that name the defendant, and those that follow until another is named."""
+    mentions = find_mentions(Case("", text, item.case.defendants))
+    clauses = clauses_of(text)
+    ends = [end for _, end in clauses]
+    named: dict[int, set[str]] = {}
+    for mention in mentions:
+        named.setdefault(bisect_right(ends, mention.start), set()).add(mention.label)
+    subjects: set[str] = set()
+    kept = []
+    for row, (start, end) in enumerate(clauses):
+        subjects = named.get(row, subjects)
+        if item.defendant in subjects:
+            kept.append(text[start:end])
+    return "".join(kept)

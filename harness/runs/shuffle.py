@@ -1,0 +1,77 @@
+"""`--perturb shuffle`: the same case with its defendants in another order and under each other's
+names, so that neither order nor name can give a charge away."""
+
+import random
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from harness.cases import Case, Example, Prediction, Span
+from harness.mentions import find_mentions
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Renaming:
+    names: dict[str, str]
+    before: list[int]
+    after: list[int]
+    """Offsets of the start and end of each mention, in the one text and in the other."""
+
+    def inverse(self) -> "_Renaming":
+        return _Renaming({new: old for old, new in self.names.items()}, self.after, self.before)
+
+    def offset(self, offset: int) -> int:
+        row = bisect_right(self.before, offset) - 1
+        moved = self.after[row] + offset - self.before[row]
+        return min([moved, *self.after[row + 1 : row + 2]])
+
+    def keys(self, values: Mapping[str, T]) -> dict[str, T]:
+        old_names = self.inverse().names
+        return {name: values[old_names[name]] for name in self.names if old_names[name] in values}
+
+    def spans(self, spans: Mapping[str, tuple[Span, ...]]) -> dict[str, tuple[Span, ...]]:
+        return {
+            name: tuple(Span(self.offset(s.start), self.offset(s.end), s.label) for s in found)
+            for name, found in self.keys(spans).items()
+        }
+
+
+class Shuffle:
+    def __init__(self, example: Example, seed: int) -> None:
+        case = example.case
+        order = random.Random(f"{seed} {case.id}").sample(case.defendants, len(case.defendants))
+        renaming = _Renaming(dict(zip(case.defendants, order, strict=True)), [0], [0])
+        pieces = []
+        for mention in find_mentions(case):
+            between, name = (
+                case.facts[renaming.before[-1] : mention.start],
+                renaming.names[mention.label],
+            )
+            pieces += [between, name]
+            start = renaming.after[-1] + len(between)
+            renaming.before.extend([mention.start, mention.end])
+            renaming.after.extend([start, start + len(name)])
+        facts = "".join(pieces) + case.facts[renaming.before[-1] :]
+        sentences = tuple((renaming.offset(a), renaming.offset(b)) for a, b in case.sentences)
+        self._back = renaming.inverse()
+        self.example = replace(
+            example,
+            case=Case(case.id, facts, case.defendants, sentences),
+            charges=renaming.keys(example.charges),
+            elements=renaming.spans(example.elements),
+        )
+
+    def restore(self, prediction: Prediction) -> Prediction:
+        """A prediction for the shuffled case, in the terms of the original."""
+        back = self._back
+        return replace(
+            prediction,
+            charges={name: prediction.charges[new] for new, name in back.names.items()},
+            off_list=back.keys(prediction.off_list),
+            evidence=back.spans(prediction.evidence),
+            rules=back.keys(prediction.rules),
+            confidence=back.keys(prediction.confidence),
+        )

@@ -1,0 +1,109 @@
+"""A trained model's runs."""
+
+import time
+from collections.abc import Iterator
+
+from harness.cases import Dataset, Example
+from harness.errors import InputError, did_you_mean
+from harness.models.architectures import variants_of
+from harness.models.base import Arrays
+from harness.models.extraction import extraction_scores
+from harness.models.folder import ModelFolder, ModelInfo, model_folders
+from harness.models.trained import TrainedModel
+from harness.progress import note
+from harness.runs.answers import resolve_charges
+from harness.runs.benchmark import Benchmark
+from harness.runs.folder import Run
+from harness.runs.settings import RunSettings
+
+PREFIX = "trained/"
+EVERY_MODEL = "trained/*"
+STANDARD = "standard"
+
+
+def load_trained(spec: str, settings: RunSettings) -> TrainedModel:
+    folder = ModelFolder.named(settings.models, spec.removeprefix(PREFIX))
+    return TrainedModel(folder, settings.device)
+
+
+def fitting_specs(dataset: Dataset, settings: RunSettings) -> list[str]:
+    specs = []
+    for folder in model_folders(settings.models):
+        info = folder.info()
+        if set(info.charges) != set(dataset.charge_names):
+            continue
+        if folder.is_trained:
+            specs.append(PREFIX + folder.path.name)
+        else:
+            note(f"{folder.path.name} has no weights here. Train it with: {info.command}")
+    if not specs:
+        raise InputError(
+            f"{settings.models} holds no trained model for {dataset.name}. A quick one: "
+            f"harness train tfidf-svm --dataset {settings.dataset}"
+        )
+    return specs
+
+
+def trained_runs(spec: str, settings: RunSettings, benchmark: Benchmark) -> Iterator[Run]:
+    trained = load_trained(spec, settings)
+    info, dataset = trained.info, benchmark.dataset
+    _check_charges(spec, info, dataset)
+    listed = {name: name for name in dataset.charge_names or info.charges}
+    passes: dict[bool, tuple[list[Arrays], float]] = {}  # ablations reuse the standard pass
+    for variant in _variants(spec, info, settings):
+        oracle = variant == "oracle"
+        if oracle not in passes:
+            shown = benchmark.with_elements() if oracle else [Example(c) for c in benchmark.cases]
+            started = time.monotonic()
+            passes[oracle] = trained.outputs(shown), time.monotonic() - started
+        outputs, seconds = passes[oracle]
+        predictions = trained.predictions(benchmark.cases, outputs, variant)
+        details: dict[str, object] = {"device": trained.model.hardware, "command": info.command}
+        extracts = "oracle" in variants_of(info.architecture, info.recipe) and not variant
+        if extracts and (
+            f1 := extraction_scores(benchmark.examples, benchmark.restore(predictions))
+        ):
+            details["extraction"] = f1
+            for subset, scores in f1.items():
+                note(
+                    f"Element extraction F1, {subset}: {scores['sentence']} by clause, {scores['token']} by character"
+                )
+        yield benchmark.record(
+            [resolve_charges(listed.get, prediction) for prediction in predictions],
+            [*info.recipe.variant, variant],
+            model=spec,
+            method="trained",
+            seed=info.recipe.seed,
+            settings={
+                "architecture": info.architecture,
+                "recipe": info.recipe.model_dump(exclude_none=True),
+                "revisions": info.revisions,
+                "weights_hash": trained.weights_hash,
+            },
+            details=details,
+            seconds=round(seconds, 1),
+        )
+
+
+def _variants(spec: str, info: ModelInfo, settings: RunSettings) -> list[str]:
+    offered = (STANDARD, *variants_of(info.architecture, info.recipe))
+    for variant in settings.variant:
+        if variant not in offered:
+            raise InputError(
+                f'{spec} has no variant "{variant}".{did_you_mean(variant, offered)} '
+                f"It has: {', '.join(offered)}."
+            )
+    return [v * (v != STANDARD) for v in dict.fromkeys(settings.variant or [STANDARD])]
+
+
+def _check_charges(spec: str, info: ModelInfo, dataset: Dataset) -> None:
+    if not dataset.charges:
+        return
+    unknown = [name for name in dataset.charge_names if name not in info.charges]
+    if len(unknown) == len(dataset.charges):
+        raise InputError(
+            f"{spec} was trained on {info.dataset}, and knows none of the charges of "
+            f"{dataset.name}. Choose the dataset with --dataset."
+        )
+    if unknown:
+        note(f"{spec} cannot give {len(unknown)} of the charges, such as {unknown[0]}.")
