@@ -1,7 +1,7 @@
 // One run: its scores, where its errors lie, and its cases.
 "use strict";
 
-const MATRIX_CHARGES = 30;
+const MATRIX_CHARGES = 24;
 const FREQUENCY_GROUPS = 4;
 const NO_CHARGE = "";
 
@@ -58,7 +58,9 @@ function confusionCard(run, show) {
   const place = (name) => (name === NO_CHARGE ? none : charges.includes(name) ? charges.indexOf(name) : other);
   const labels = [...charges, NONE, "(other)"];
   const counts = labels.map(() => labels.map(() => 0));
-  for (const [gold, given, number] of run.confusion) counts[place(gold)][place(given)] += number;
+  for (const [gold, given, number] of run.confusion) {
+    if (gold !== given || place(gold) !== other) counts[place(gold)][place(given)] += number;
+  }
   const places = labels.map((_, at) => at);
   const rows = places.filter((at) => at < none || sum(counts[at]) > 0);
   const columns = places.filter((at) => at < none || counts.some((row) => row[at] > 0));
@@ -77,7 +79,7 @@ function confusionCard(run, show) {
   }
 
   const heading = (at) => el("th", { title: labels[at] }, el("span", {}, labels[at]));
-  const cut = run.charges.length > charges.length && ` Only the ${MATRIX_CHARGES} most frequent charges are named.`;
+  const cut = run.charges.length > charges.length && ` Only the ${MATRIX_CHARGES} most frequent charges are named; (other) counts errors among the rest.`;
   return card(
     "confusion",
     "Confusion matrix",
