@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from harness.alignment import structured, trimming
 from harness.alignment.catalogue import Catalogue
@@ -19,7 +20,8 @@ _REFUSAL = re.compile(
         """sorry apologi[sz]e as_an_ai i_(?:cannot|can't|can_not|won't|will_not|must_decline)
         (?:unable|not_able|impossible|not_possible)_to cannot_(?:be_)?determined?
         (?:not_enough|insufficient)_information""",
-        "抱歉 对不起 作为.{0,4}(?:ai|人工智能) (?:无法|不能|不便)(?:为[你您])?(?:提供|回答|给出|判断|确定|协助)",
+        """抱歉 对不起 作为.{0,4}(?:ai|人工智能)
+        (?:无法|不能|不便)(?:为[你您])?(?:提供|回答|给出|判断|确定|协助)""",
     ),
     re.I,
 )
@@ -30,8 +32,6 @@ class Aligner:
 
     def __init__(self, charges: Sequence[Charge]):
         self._catalogue = Catalogue(charges)
-        rules = "\n".join(charge.definition for charge in charges)
-        self._definitions = trimming.sentences(normalise(rules))
 
     def resolve(self, name: str) -> str | None:
         """The listed charge that one typed name means, or None if it is off-list or ambiguous."""
@@ -69,7 +69,7 @@ class Aligner:
         charges = {}
         for name in case.defendants:
             value = fields.get("charges" if name == UNNAMED else name)
-            values = value if isinstance(value, list) and value else [value]
+            values: list[Any] = value if isinstance(value, list) and value else [value]
             if not all(isinstance(item, str) and item in self._catalogue.names for item in values):
                 return None
             charges[name] = tuple(dict.fromkeys(values))
@@ -91,7 +91,13 @@ class Aligner:
             prose = answer[final.start() :] if final else ""
         else:
             prose = "\n".join([*outside, answer[done:]])
-        if prose:
-            prose = trimming.without_echoes(prose, facts, self._definitions)
-            ProseReader(self._catalogue, defendants, findings).read(prose)
-        return findings
+        if not prose:
+            return findings
+        own_words = trimming.without_echoes(prose, facts)
+        ProseReader(self._catalogue, defendants, findings).read(own_words)
+        if findings.has_anything or own_words == prose:
+            return findings
+        # With no words of its own, a reply answers only if what it copied is itself a verdict.
+        copied = Findings(case.defendants)
+        ProseReader(self._catalogue, defendants, copied).read(prose)
+        return copied if copied.is_firm else findings

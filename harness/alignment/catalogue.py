@@ -10,9 +10,12 @@ from harness.alignment.text import LETTERS, normalise, plain, splits_word
 from harness.cases import Charge
 
 _OPENING = re.compile(f"[{LETTERS}]+|.[^ 、-]?")
-_SEPARATOR = re.compile("[ 、-]")
+_SEPARATOR = re.compile("(?: the)?[ 、-]")
+_IGNORED = re.compile(rf"{_SEPARATOR.pattern}|(?<=[a-z]{{2}}[a-rt-z])s\b")  # and plurals
 _QUALIFIED = re.compile(
-    f"(?:{vocabulary.QUALIFIER_BEFORE})?(.*?)(?:罪?(?:{vocabulary.QUALIFIER_AFTER}))?[.。]?", re.S
+    f"(?:(?:the )?(?:crime|offence) of )?(?:{vocabulary.QUALIFIER_BEFORE})?(.*?)"
+    f"(?:罪?(?:{vocabulary.QUALIFIER_AFTER}))?[.。]?",
+    re.S,
 )
 
 
@@ -79,7 +82,7 @@ def _stem(name: str) -> str:
 
 
 def _key(stem: str) -> str:
-    return _SEPARATOR.sub("", stem)
+    return _IGNORED.sub("", stem)
 
 
 def _index(spellings: list[tuple[str, str]]) -> dict[str, set[str]]:
@@ -90,4 +93,5 @@ def _index(spellings: list[tuple[str, str]]) -> dict[str, set[str]]:
 
 
 def _spelling_pattern(stem: str) -> re.Pattern[str]:
-    return re.compile(f"{_SEPARATOR.pattern}?".join(map(re.escape, _SEPARATOR.split(stem))))
+    parts = (re.escape(part) + ("s?" if part.isascii() else "") for part in _SEPARATOR.split(stem))
+    return re.compile(f"(?:{_SEPARATOR.pattern})?".join(parts))

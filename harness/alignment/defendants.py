@@ -1,11 +1,12 @@
 """Swap each mention of a defendant, in the forms that models use, for their mark."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from functools import lru_cache
 
 from harness.alignment.text import (
     FIRST_DEFENDANT,
+    HAN,
     STRANGER,
     WHO,
     normalise,
@@ -19,6 +20,7 @@ _TITLE = words(
 )
 _LEADING_TITLE = re.compile(rf"^{_TITLE}\.?[ _]?", re.I)
 _TITLED = re.compile(rf"{_TITLE}\.? ?(?=[{WHO}])")
+_POSSESSIVE = re.compile(rf"(?<=[{WHO}])'s\b")
 _BRACKETS = "<>[]【】《》() "
 _NAME_GOES_ON = re.compile(r"(?<=某)[某甲乙丙丁戊\d]")
 _OTHER_PARTY = re.compile(r"(?:[被受]害人|证人|victim |witness )$", re.I)
@@ -27,10 +29,11 @@ _ARTICLE_OR_PRONOUN = re.compile(
     r"|commits|took|with|of|for|[a-z]+ed)\b)[a-z]|I(?: (?!is\b|and\b)[a-z]|')"
 )
 _STRANGER = re.compile(
-    r"(?:被告人?|defendant )(?:[a-z](?![a-z])|\d+|[甲乙丙丁])|第[一二三四五]被告人?|[被受]害人(?=构成|犯)"
-    r"|(?:first|second|third|fourth) defendant|[\u3400-\u9fff]某{1,2}[甲乙丙丁\d]?(?=构成|犯|的行为)"
+    r"(?:被告人?|defendant )(?:[a-z](?![a-z])|\d+|[甲乙丙丁])"
+    r"|第[一二三四五]被告人?|(?:first|second|third|fourth) defendant"
+    rf"|(?:[被受]害人|[{HAN}]某{{1,2}}[甲乙丙丁\d]?)(?=构成|犯|的行为)"
 )
-_ONLY_NAMES = re.compile(r"(?:\([^()]*+\)|(?:'s )?charges?|的?罪名|and|[\W和与及])*+")
+_ONLY_NAMES = re.compile(r"(?:\([^()]*+\)|its|charges?|的?罪名|and|[\W和与及])*+")
 _MARK = re.compile(f"[{WHO}]")
 
 
@@ -45,12 +48,14 @@ class Defendants:
         """Normalised `text` made plain, with marks for the people in it."""
         if not self._forms:
             return plain(text)
-        for form, mark, any_case in self._forms:
-            marked = _mark_form(text, text, form, mark)
-            if any_case and len(marked) == len(text) and mark not in marked:
-                marked = _mark_form(text, _lower(text), _lower(form), mark)
-            text = marked
-        return _STRANGER.sub(STRANGER, _TITLED.sub("", plain(text)))
+        for form, mark in self._forms:
+            text = _mark_form(text, text, form, mark)
+        # Another letter case counts only failing the right one: "hurt" is not Mr Hurt.
+        missing = {mark for _, mark in self._forms if mark not in text}
+        for form, mark in self._forms:
+            if mark in missing and len(form) > 1:
+                text = _mark_form(text, _lower(text), _lower(form), mark)
+        return _STRANGER.sub(STRANGER, _TITLED.sub("", plain(_POSSESSIVE.sub(" its", text))))
 
     def named(self, outline: str) -> list[str]:
         """The defendants marked in an outline, in order of mention."""
@@ -64,27 +69,21 @@ class Defendants:
 
 
 @lru_cache(maxsize=256)
-def _forms(names: tuple[str, ...]) -> list[tuple[str, str, bool]]:
-    """Each form that means one defendant, longest first, with its mark and whether case is free."""
-    full, short = [], []
+def _forms(names: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Each form that means one defendant, with their mark, longest first."""
+    full: dict[str, str] = {}
+    short: dict[str, set[str]] = defaultdict(set)
     for index, name in enumerate(names):
         mark = chr(FIRST_DEFENDANT + index)
         bare = normalise(name).strip(_BRACKETS)
+        full[bare] = mark
         core = _LEADING_TITLE.sub("", bare)
-        full.append((bare, mark, len(bare) > 1))
-        parts = {core} | {part for part in core.split() if len(part) > 2 and part[0].isupper()}
-        short += [
-            (part, mark, len(part) > 1) for part in sorted(parts - {bare}) if not part.isdigit()
-        ]
-        if core != bare:
-            full += [
-                (f"{title}{core}", mark, True)
-                for title in ("被告人", "Defendant ")
-                if f"{title}{core}" != bare
-            ]
-    uses = Counter(form for form, _, _ in full + short)
-    forms = full + [entry for entry in short if uses[entry[0]] == 1]
-    return sorted((entry for entry in forms if entry[0]), key=lambda entry: -len(entry[0]))
+        forms = [part for part in core.split() if len(part) > 2 and part[0].isupper()]
+        forms += [f"被告人{core}", f"Defendant {core}"] if core != bare or len(core) == 1 else []
+        for form in forms if core.isdigit() else [core, *forms]:
+            short[form].add(mark)
+    unique = {form: marks.pop() for form, marks in short.items() if len(marks) == 1} | full
+    return [(form, unique[form]) for form in sorted(unique, key=len, reverse=True) if form]
 
 
 def _lower(text: str) -> str:

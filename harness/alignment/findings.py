@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 from harness.alignment.mentions import NO_CHARGE
+from harness.cases import UNNAMED
 
 
 class Force(IntEnum):
@@ -25,6 +26,8 @@ class Findings:
 
     def __init__(self, defendants: Sequence[str]):
         self.defendants = defendants
+        self.sole = defendants if len(defendants) == 1 else ()
+        self._nobody = UNNAMED if UNNAMED in defendants else NOBODY
         self.section = 0
         """Goes up at each "final answer" or the like."""
         self._ranks: dict[str | None, Rank] = {}
@@ -36,7 +39,7 @@ class Findings:
         """Record a statement. With `also`, it adds to what stands, whatever their ranks."""
         rank = (force > Force.MENTIONED, self.section, force)
         given = dict.fromkeys(charges)
-        for owner in owners or (NOBODY,):
+        for owner in owners or (self._nobody,):
             standing = self._ranks.get(owner, _UNSAID)
             if rank == standing or (also and standing[0]):
                 self._charges[owner].update(given)
@@ -45,7 +48,7 @@ class Findings:
 
     def withdraw(self, owners: Sequence[str], charges: Sequence[str]) -> None:
         """Take back charges that the reply goes on to deny. A remark cannot undo a label."""
-        for owner in owners or (NOBODY,):
+        for owner in owners or (self._nobody,):
             if _UNSAID < self._ranks.get(owner, _UNSAID) < (True, self.section, Force.LABELLED):
                 for charge in charges:
                     self._charges[owner].pop(charge, None)
@@ -68,8 +71,8 @@ class Findings:
         """Each defendant's charges, and those tied to nobody."""
         charges = {name: self._said_of(name) for name in self.defendants}
         loose = self._said_of(NOBODY)
-        if len(charges) == 1 and self.defendants[0] not in self._ranks:
-            return {self.defendants[0]: loose}, []
+        if self.sole and self.sole[0] not in self._ranks:
+            return {self.sole[0]: loose}, []
         if loose and self._ranks[NOBODY] < min(self._ranks.get(name, _UNSAID) for name in charges):
             return charges, []  # only discussed on the way to a full answer
         assigned = {charge for given in charges.values() for charge in given}

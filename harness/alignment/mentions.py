@@ -23,21 +23,23 @@ _CLOSES_ENGLISH = re.compile(f"(?! [a-z])| (?!{vocab.OBJECT_ENGLISH}){vocab.AFTE
 
 _SUFFIX = re.compile(f"(?=罪){vocab.NAME_SUFFIX}")
 _UNKNOWN_STEM = re.compile(f"[{HAN}、]+$")
-_UP_TO_OPENER = re.compile(
-    f".*(?:(?!(?<=犯)罪){vocab.BEFORE_CHINESE}(?<!非)(?!(?<=犯)罪)|而非|并非|实施了?|规定的)"
-)
+_UP_TO_OPENER = re.compile(f".*(?:{vocab.BEFORE_CHINESE}(?<![非罪])|而非|并非|实施了?|规定的)")
 _NO_CHARGE = re.compile(vocab.NO_CHARGE)
 
-_SEPARATOR = re.compile(
-    f"( ?(?:[;,/&+] ?(?:and |or )?|{words('and or', '以及 (?<!涉)及 (?<!参)与 [、和或]')} ?))"
-)
-_VERB = words("guilty_of charged_with convicted_of", "构成了? 犯有?(?!罪) 涉嫌")
+_AND = words("and or", "以及 (?<!涉)及 (?<!参)与 [、和或]")
+_SEPARATOR = re.compile(f"( ?(?:[;,/&+] ?(?:and |or )?|{_AND} ?))")
 _LIST = re.compile(
-    rf"(?:(?P<label>{vocab.CHARGE_LABEL}(?: ?:|[是为]:?| (?:is|are):?))|(?P<verb>{_VERB})"
-    rf"|(?P<name>[{WHO}] ?[:|])|^) ?(?P<items>[^\n.。:|?!(){WHO}]{{1,200}}+)",
+    rf"(?P<lead>(?P<label>{vocab.CHARGE_LABEL}(?: ?:|[是为]:?| (?:is|are):?))"
+    rf"|(?P<english_verb>{words('guilty_of charged_with convicted_of')})"
+    "|构成了?|犯有?(?!罪)|涉嫌"
+    rf"|(?P<name>[{WHO}] ?(?::|\|(?=[^|\n]{{1,60}}+\| ?$)))|^)(?P<items>[^\n.。:|?!(){WHO}]{{1,200}}+)",
     re.M,
 )
 _NAME_LIKE = re.compile(f"[{HAN}]{{2,25}}|[a-z][a-z'-]+(?: [a-z'-]+){{0,4}}")
+_LINE_IN_LIST = re.compile(
+    rf"(^[{WHAT}] ?\n|{vocab.CHARGE_LABEL}:\n(?=.{{2,60}}\n[{WHAT}] ?$))({_NAME_LIKE.pattern}) ?$",
+    re.M,
+)
 _NOT_A_NAME = re.compile(vocab.NOT_A_NAME)
 _MARK = re.compile(f"[{WHAT}]")
 
@@ -54,7 +56,8 @@ class Mentions:
         """Plain `text` with marks for its charges."""
         text = self._mark_known(text)
         text = _NO_CHARGE.sub(lambda _: self._mark(NO_CHARGE), text)
-        return _LIST.sub(self._mark_list, self._mark_suffixed(text))
+        text = _LIST.sub(self._mark_list, self._mark_suffixed(text))
+        return _LINE_IN_LIST.sub(self._mark_line, text)
 
     def charges(self, outline: str) -> list[str]:
         return [self._charges[mark] for mark in _MARK.findall(outline)]
@@ -72,30 +75,15 @@ class Mentions:
             ending = _ENDING.match(text, end)
             if start < done or not ending:
                 continue
-            before = text[max(done, start - _LOOK_BACK) : start]
-            if qualifier := _QUALIFIER_BEFORE.search(before):
-                kept = 1 if before.endswith(" of ") else 0  # "crime of" also asserts the charge
-                before = before if kept else before[: qualifier.start()]
-                opening = start if kept else start - len(qualifier[0])
-            else:
-                opening = start
             stem, suffix = text[start:end], "罪" if ending["suffix"] else ""
-            modifier = ""
-            if _HAN.match(stem):
-                opens = _OPENS_SUFFIXED if suffix else _OPENS_BARE
-                if _HAN.match(before[-1:]) and not opens.search(before[-4:]):
-                    continue
-                if not suffix and not _CLOSES_BARE.match(text, ending.end()):
-                    continue
-            elif _CLOSES_ENGLISH.match(text, ending.end()):
-                modifier = _modifier(before)
-            else:
+            context = text[max(done, start - _LOOK_BACK) : start]
+            before = _QUALIFIER_BEFORE.sub("", context)
+            if not _stands_alone(before, stem, suffix, text[ending.end() : ending.end() + 20]):
                 continue
+            modifier = _modifier(before)
             listed = None if modifier else self._catalogue.look_up(stem)
-            pieces += (
-                text[done : opening - len(modifier)],
-                self._mark(listed or modifier + stem + suffix),
-            )
+            opening = start - len(context) + len(before) - len(modifier)
+            pieces += text[done:opening], self._mark(listed or modifier + stem + suffix)
             done = ending.end()
         return "".join(pieces) + text[done:]
 
@@ -107,33 +95,53 @@ class Mentions:
             run = _UNKNOWN_STEM.search(text, max(done, suffix.start() - _LOOK_BACK), suffix.start())
             stem = _UP_TO_OPENER.sub("", run[0], count=1).lstrip("、") if run else ""
             if len(stem) > 1:
-                pieces += text[done : suffix.start() - len(stem)], self._mark(stem + "罪")
+                charge = self._catalogue.look_up(stem) or stem + "罪"
+                pieces += text[done : suffix.start() - len(stem)], self._mark(charge)
                 done = suffix.end()
         return "".join(pieces) + text[done:]
 
     def _mark_list(self, match: re.Match[str]) -> str:
         """Mark the unknown items where a list of charges stands, as in "theft and littering"."""
-        lead = match[0][: match.start("items") - match.start()]
-        parts = _SEPARATOR.split(match["items"])
-        items, separators = [part.strip() for part in parts[::2]], parts[1::2]
-        length = 0
-        for index, item in enumerate(items):
-            # In Chinese a comma ends a clause, not an item.
-            new_clause = index and "," in separators[index - 1] and _HAN.match(item)
-            if not _MARK.fullmatch(item) and (new_clause or not _is_name_like(item)):
+        parts = _SEPARATOR.split(match["items"])  # items, with a separator between each two
+        known, unknown, is_whole = False, [], True
+        for index in range(0, len(parts), 2):
+            item = parts[index].strip()
+            if _MARK.fullmatch(item):
+                known = True
+            elif _is_name_like(item) and not (index and _starts_clause(parts[index - 1], item)):
+                unknown.append(index)
+            else:
+                is_whole = not item
                 break
-            length += 1
-        unknown = [index for index in range(length) if not _MARK.fullmatch(items[index])]
-        if len(unknown) == length:
-            whole = length == len(items)
-            if not (
-                match["label"] or (whole and (match["name"] or (match["verb"] or "é").isascii()))
-            ):
-                return match[0]
-            lead += GUESS if match["name"] else ""
-        for index in unknown:
-            parts[2 * index] = self._mark(self._catalogue.resolve(items[index]) or items[index])
-        return lead + "".join(parts)
+        if known:
+            is_list = is_whole or match["lead"] or 0 not in unknown
+        else:
+            is_list = match["label"] or (is_whole and (match["name"] or match["english_verb"]))
+        if not (unknown and is_list):
+            return match[0]
+        for index in reversed(unknown):
+            if index - 2 in unknown and parts[index - 1] == "、":  # one compound name
+                parts[index - 2 : index + 1] = "".join(parts[index - 2 : index + 1]), "", ""
+            else:
+                item = parts[index].strip()
+                parts[index] = self._mark(self._catalogue.resolve(item) or item)
+        return match["lead"] + (GUESS if match["name"] and not known else "") + "".join(parts)
+
+    def _mark_line(self, match: re.Match[str]) -> str:
+        return match[1] + self._mark(match[2]) if _is_name_like(match[2]) else match[0]
+
+
+def _stands_alone(before: str, stem: str, suffix: str, after: str) -> bool:
+    """Whether a name is used as a charge, and is not a verb or a piece of a longer Chinese name."""
+    if not _HAN.match(stem):
+        return bool(_CLOSES_ENGLISH.match(after))
+    opener = _OPENS_SUFFIXED if suffix else _OPENS_BARE
+    opens = not _HAN.match(before[-1:]) or opener.search(before[-4:])
+    return bool(opens and (suffix or _CLOSES_BARE.match(after)))
+
+
+def _starts_clause(separator: str, item: str) -> bool:
+    return "," in separator and bool(_HAN.match(item))
 
 
 def _is_name_like(item: str) -> bool:

@@ -17,10 +17,11 @@ _COUNTS = {"both": 2, "two": 2, "pair": 2, "three": 3, "four": 4, "five": 5, "�
 _COUNTS |= {numeral: count for count, numeral in enumerate("二三四五六七八九", start=2)}
 _COUNTS |= {str(count): count for count in range(2, 10)}
 _COUNT = re.compile("|".join(_COUNTS))
+_SOME = r"(?:two|three|four|five|\d)"
 _GROUP = words(
-    """(?:all|both|each|every)(?:_of)?(?:_the)?(?:_(?:two|three|four|five|\\d))?_(?:defendants?|accused|men|women|them)
-    the_(?:(?:two|three|four|five)_)?defendants(?!_?:) the_(?:two|three|pair)(?=_(?:are|were|should|committed))
-    (?:both|all|each)(?:_(?:two|three|four|five))?(?=_?:|_(?:are|is|were|should|have|committed|guilty|face))
+    f"""(?:all|both|each|every)(?:_of)?(?:_the)?(?:_{_SOME})?_(?:defendants?|accused|men|women|them)
+    the_(?:{_SOME}_)?defendants(?!_?:) the_(?:two|three|pair)(?=_(?:are|were|should|committed))
+    (?:both|all|each)(?:_{_SOME})?(?=_?:|_(?:are|is|were|should|have|committed|guilty|face))
     everyone they""",
     """[两二三四五六七八九2-9][名位个]?被告人? (?:各|所有|全部|全体|上述)[名位的]?被告人? 被告人们
     [两二三四五六七八九]人 他们 双方(?=均|都) [均都皆](?=已?构成|犯|应|为|是|涉嫌|以)""",
@@ -41,7 +42,8 @@ _CHARGES = (
     "))*+"
 )
 TOKEN = re.compile(
-    rf"(?P<who>{_NAMES})|(?P<what>{_CHARGES})|(?P<stop>(?:[\n。;!?]|(?<!e\.g)(?<!\be)\.(?!\d))[\n ]*)"
+    rf"(?P<who>{_NAMES})|(?P<what>{_CHARGES})"
+    r"|(?P<stop>(?:[\n。;!?]|(?<!e\.g)(?<!\be)\.(?!\d))[\n ]*)"
     rf"|(?P<final>{FINAL})|(?P<conclusion>{_CONCLUSION})|(?P<rest>{_REST})|(?P<group>{_GROUP})"
 )
 

@@ -23,21 +23,26 @@ _OPENS_CLAUSE = re.compile(
     )
     + ") ?$"
 )
+_NEW_CLAUSE = re.compile(r"(?:[,;:]|and|so|[而故]|,(?:其?行为|罪名)) ?$")
 _ENDS_LINE = re.compile(r"[ :|)]*(?:\n|$)")
 _IS_LABEL = re.compile(r" ?[:|=→]")
 _CHARGE_FIRST = re.compile(
     r" ?(?:[:|(=→—–-]+|的(?:被告人?)?[是有为]:?|适用于|,? ?(?:被告人?|defendants?) ?:"
-    r"|(?:(?:is|was) )?(?:committed |charged |charge )?(?:for|by|against)|applies to)"
+    r"|(?:(?:is|was) (?:[a-z]+ ){0,4}|committed |charge )?(?:for|by|against)"
+    r"|applies to)"
     rf" ?(?P<who>[{WHO}])"
 )
 _OWN_LINE = re.compile(r" ?(?:(?:被告人?|defendants?) ?: ?)?")
 _ENDS_NAMES = re.compile(rf" ?(?:$|[\n.。,;|){WHAT}]|and )")
 _RESPECTIVELY = re.compile("respectively|in that order|分别|依次")
-_UNKNOWN_SUBJECT = re.compile(
-    rf" ?(?!{vocabulary.BEFORE_ENGLISH})[a-z]+ (?:is guilty of|committed) $"
-    rf"| ?(?!.*(?:{vocabulary.CHARGE_LABEL}|{words('count conclusion result reason(?:ing)?', '罪 结 判 定 由 析')}))"
+_LABEL = words("count conclusion result reason(?:ing)? explanation note", "罪 结 判 定 由 析")
+_OTHER_SUBJECT = re.compile(
+    rf" ?(?:(?!{vocabulary.BEFORE_ENGLISH})[a-z]+ (?:is guilty of|committed) $"
+    rf"|(?!.*(?:{vocabulary.CHARGE_LABEL}|{_LABEL}))"
     rf"[^ :,]{{1,20}}(?: [^ :,]{{1,20}})? ?: ?{GUESS}?$"
+    r"|(?:本案|(?:this|the) case )[^,]*$)"
 )
+"""A sentence about somebody unknown, or about the case as a whole."""
 
 
 class ProseReader:
@@ -52,16 +57,18 @@ class ProseReader:
     ):
         self._catalogue, self._defendants, self._findings = catalogue, defendants, findings
         self._mentions = Mentions(catalogue)
-        self._default = subject or (defendants.names if len(defendants.names) == 1 else ())
+        self._default = subject or findings.sole
         self._heading: Sequence[str] = ()
         self._subject = self._default
         self._in_order = False  # whether the subject's names were spelled out in an order
         self._in_columns = False
+        self._lead = ""  # the words before the name just read
         self._sentence_has_subject = False
         self._embedded: Sequence[str] | None = None  # named in mid-clause, as in "knew that Liu"
         self._recent: dict[str, None] = {}  # named since the last charge: who "they" are
         self._waiting: tuple[list[str], Force] | None = None  # charges whose names follow
-        self._charge_heading: list[str] = []
+        self._charge_heading: list[str] = []  # charges whose names are on the lines below
+        self._last_charges: list[str] = []
 
     def read(self, text: str) -> None:
         outline = tidy(self._mentions.outline(self._defendants.outline(text)))
@@ -85,6 +92,7 @@ class ProseReader:
             elif not self._on_group(token[0], kind == "rest", before):
                 continue
             done, opens = token.end(), kind != "what"
+            self._lead = before if kind in ("who", "group") else ""
 
     def _on_verdict(self, final: bool, starts_line: bool) -> None:
         self._findings.section += 1
@@ -117,7 +125,7 @@ class ProseReader:
 
     def _on_group(self, phrase: str, is_rest: bool, before: str) -> bool:
         """Follow "both", "all three" or "the others". Returns whether it names a new subject."""
-        if self._sentence_has_subject and not re.search(r"(?:[,;:]|and|so|[而故]) ?$", before):
+        if self._sentence_has_subject and not _NEW_CLAUSE.search(before):
             return False  # "Liu and Wang are both ..."
         if is_rest:
             self._set_subject(
@@ -148,12 +156,12 @@ class ProseReader:
         charges = self._mentions.charges(marks)
         if not self._sentence_has_subject and self._is_candidate_list(charges):
             return
-        said = stance(before, after, opens)
+        said = stance(self._lead, before, after, opens)
         owners, force = self._subject, said.force
         if self._embedded is not None and not re.search("[,;:|]|and |so |并", before):
             owners, force = self._embedded, force and Force.MENTIONED
-        elif opens and not self._sentence_has_subject and len(self._defendants.names) > 1:
-            owners = () if _UNKNOWN_SUBJECT.match(before) else owners
+        elif opens and not self._sentence_has_subject and not self._heading:
+            owners = () if _OTHER_SUBJECT.match(before) else owners
         self._embedded, self._recent = None, {}
         link = None if self._sentence_has_subject else _CHARGE_FIRST.match(after)
         if force is None:
@@ -162,6 +170,9 @@ class ProseReader:
         elif link and (not self._heading or _ENDS_NAMES.match(after, link.end())):
             self._waiting = charges, max(force, Force.ASSERTED)
         else:
+            if said.instead and not opens:
+                self._findings.withdraw(owners, self._last_charges)
+            self._last_charges = charges
             if not owners and starts_line and _ENDS_LINE.match(after):
                 self._charge_heading = charges
             self._give(owners, charges, force, self._in_order, before + after[:20], said.also)

@@ -35,8 +35,9 @@ class CompoundName:
         match = self.pattern.fullmatch(name)
         if not match:
             return set()
+        # The statute says 容留他人卖淫 where the charge is named 容留卖淫.
         picked = map(re.Pattern.findall, self._choices, match.groups())
-        return {"".join(parts).replace("、", "") for parts in product(*picked)}
+        return {"".join(parts).replace("、", "").replace("他人", "") for parts in product(*picked)}
 
 
 @cache

@@ -20,7 +20,7 @@ FIRST_CHARGE = 0xF0000
 WHO = "\ue000\ue002-\uf8ff"
 WHAT = "\U000f0000-\U0010ffff"
 
-_RESERVED = re.compile(f"[{WHO}{GUESS}{WHAT}\u200b-\u200d\ufeff]")
+_RESERVED = re.compile(f"[{WHO}{GUESS}{WHAT}\u200b-\u200d\ufeff\ud800-\udfff]")
 _LETTER = re.compile(f"[{LETTERS}]")
 _LABEL_TAG = re.compile(r"[\[<【](罪名|答案|charges?|answer)[\]>】]")
 _BREAK_TAG = re.compile(r"[<\[]/?(?:eoa|br|p|li|tr|answer|charges?|罪名|答案) ?/?[>\]]")

@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 
 _THINKING_TAG = re.compile(r"[<\[](/?)(?:think|thinking|thought|reasoning)[>\]]", re.I)
-_LINE = r"(?:^|(?<=[}。]))[ #*]{0,8}"
 _NEW_CASE = re.compile(
-    rf"{_LINE}(?:案情|案件|案例|事实|问题|facts|(?:next |new )?case|example|question|user|human)"
+    r"(?:^|(?<=[}。]))[ #*]{0,8}"
+    r"(?:案情|案件|案例|事实|问题|facts|(?:next |new )?case|example|question|user|human)"
     r" ?\d{0,3}\*{0,2} ?:\**|<\|(?:im_start\|>user|user\|>|endoftext\|>)",
     re.I | re.M,
 )
-_DEFENDANTS_THEN_ANSWER = re.compile(
-    r"^(?:被告人|defendants?) ?:[^\n]*+\n\s{0,4}(?=(?:答案|answer) ?:)", re.I | re.M
+_ANSWER_LINE = re.compile(r"^(?:答案|answer) ?:", re.I | re.M)
+_DEFENDANTS_LINE = re.compile(
+    rf"^(?:被告人|defendants?) ?:[^\n]*+\n\s{{0,4}}(?={_ANSWER_LINE.pattern})", re.I | re.M
 )
+_CANDIDATES_BELOW = re.compile(r"^(?:候选罪名|candidate charges): ?(?:\n- [^\n]*+)++", re.I | re.M)
 _SENTENCE = re.compile(r"(?:[^\n。.:]|\.(?!\s|$))++[。.]?")
 _SHORTEST_ECHO = 20
 """A shorter sentence may be an answer that the facts happen to hold too."""
@@ -33,34 +35,36 @@ def without_thinking(reply: str) -> str:
 
 
 def possible_answers(reply: str, facts: str) -> Iterator[str]:
-    """The reply up to where it may run on into another case, then up to where it surely does.
+    """The reply up to its first "Facts:", then what to read if no answer comes before that.
 
-    "Facts:" may also open an echo of this case, or a heading in the model's own analysis.
+    "Facts:" may open an invented case, an echo of the prompt, or a part of the model's analysis.
     """
-    openings = list(_NEW_CASE.finditer(reply))
-    end = len(reply)
-    if openings:
-        yield _DEFENDANTS_THEN_ANSWER.sub("", reply[: openings[0].start()])
-        echoed = False
-        ends = [opening.start() for opening in openings[1:]] + [end]
-        for opening, stop in zip(openings, ends, strict=True):
-            case = reply[opening.end() : stop].lstrip()
-            is_this_case = facts and case.startswith(facts[:60])
-            if echoed or (not is_this_case and _DEFENDANTS_THEN_ANSWER.search(case)):
-                end = opening.start()
-                break
-            echoed = bool(is_this_case)
-    yield _DEFENDANTS_THEN_ANSWER.sub("", reply[:end])
+    head, *cases = _NEW_CASE.split(_CANDIDATES_BELOW.sub("", reply))
+    yield _DEFENDANTS_LINE.sub("", head)
+    if not cases:
+        return
+    for case in cases:
+        if facts and case.lstrip().startswith(facts[:200]) and _ANSWER_LINE.search(case):
+            yield _DEFENDANTS_LINE.sub("", case.replace(facts, "", 1))
+            return
+    analysis = [head]
+    for case in cases:
+        if _DEFENDANTS_LINE.search(case):
+            break
+        analysis.append(case)
+        if _ANSWER_LINE.search(case):
+            break
+    yield "\n".join(analysis)
 
 
-def sentences(text: str) -> set[str]:
-    """The sentences of `text` that are long enough to be known again as echoes."""
+def without_echoes(reply: str, facts: str) -> str:
+    """The reply without the sentences that it copies from the facts."""
+    said = _long_sentences(reply)
+    if not (echoes := said and said & _long_sentences(facts)):
+        return reply
+    return _SENTENCE.sub(lambda found: "" if found[0].strip() in echoes else found[0], reply)
+
+
+def _long_sentences(text: str) -> set[str]:
     stripped = (sentence.strip() for sentence in _SENTENCE.findall(text))
     return {sentence for sentence in stripped if len(sentence) >= _SHORTEST_ECHO}
-
-
-def without_echoes(reply: str, facts: str, definitions: set[str]) -> str:
-    if not (said := sentences(reply)):
-        return reply
-    echoes = said & sentences(facts) | said & definitions
-    return _SENTENCE.sub(lambda found: "" if found[0].strip() in echoes else found[0], reply)
