@@ -29,9 +29,11 @@ _ARTICLE_OR_PRONOUN = re.compile(
     r"|commits|took|with|of|for|[a-z]+ed)\b)[a-z]|I(?: (?!is\b|and\b)[a-z]|')"
 )
 _STRANGER = re.compile(
-    r"(?:被告人?|defendant )(?:[a-z](?![a-z])|\d+|[甲乙丙丁])"
-    r"|第[一二三四五]被告人?|(?:first|second|third|fourth) defendant"
-    rf"|(?:[被受]害人|[{HAN}]某{{1,2}}[甲乙丙丁\d]?)(?=构成|犯|的行为)"
+    words(
+        r"defendant_(?:[a-z]|\d+) (?:first|second|third|fourth)_defendant",
+        rf"""被告人?(?:[a-z](?![a-z])|\d+|[甲乙丙丁]) 第[一二三四五]被告人?
+        (?:[被受]害人|[{HAN}]某{{1,2}}[甲乙丙丁\d]?)(?=构成|犯|的行为)""",
+    )
 )
 _ONLY_NAMES = re.compile(r"(?:\([^()]*+\)|its|charges?|的?罪名|and|[\W和与及])*+")
 _MARK = re.compile(f"[{WHO}]")

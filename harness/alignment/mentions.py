@@ -28,11 +28,13 @@ _NO_CHARGE = re.compile(vocab.NO_CHARGE)
 
 _AND = words("and or", "以及 (?<!涉)及 (?<!参)与 [、和或]")
 _SEPARATOR = re.compile(f"( ?(?:[;,/&+] ?(?:and |or )?|{_AND} ?))")
+_GUILTY_OF = words("guilty_of charged_with convicted_of")
 _LIST = re.compile(
     rf"(?P<lead>(?P<label>{vocab.CHARGE_LABEL}(?: ?:|[是为]:?| (?:is|are):?))"
-    rf"|(?P<english_verb>{words('guilty_of charged_with convicted_of')})"
+    rf"|(?P<english_verb>{_GUILTY_OF})"
     "|构成了?|犯有?(?!罪)|涉嫌"
-    rf"|(?P<name>[{WHO}] ?(?::|\|(?=[^|\n]{{1,60}}+\| ?$)))|^)(?P<items>[^\n.。:|?!(){WHO}]{{1,200}}+)",
+    rf"|(?P<name>[{WHO}] ?(?::|\|(?=[^|\n]{{1,60}}+\| ?$)))|^)"
+    rf"(?P<items>[^\n.。:|?!(){WHO}]{{1,200}}+)",
     re.M,
 )
 _NAME_LIKE = re.compile(f"[{HAN}]{{2,25}}|[a-z][a-z'-]+(?: [a-z'-]+){{0,4}}")
