@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from harness.cli.main import main
+from harness.datasets import load_dataset
+from tests.loopback import oracle, serving
 
 SHARED = Path(__file__).parents[2] / "shared"
 REAL_DATA = Path(os.environ.get("HARNESS_DATA", SHARED / "data")).resolve()
@@ -39,3 +41,16 @@ def cli(capsys):
         return printed
 
     return run
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return load_dataset("demo")
+
+
+@pytest.fixture
+def server(demo, monkeypatch):
+    """A loopback server that answers the demo correctly until a test changes `respond`."""
+    monkeypatch.setattr("harness.backends.openai.pacing.FIRST_WAIT", 0.001)
+    with serving(oracle(demo)) as running:
+        yield running

@@ -11,16 +11,16 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from harness.cases import Case
-from harness.hardware import has_bfloat16
+from harness.hardware import autocast, has_bfloat16
 from harness.models.base import Task
 from harness.models.passages import clauses_of
 from harness.models.pretrained import load_pretrained, window_size
+from harness.models.state_cache import StateCache
 from harness.models.windows import NO_CLAUSE, Window, WindowMaker
 
 ASSETS = "encoder"
 # Their layers know position only through the states, so the stack can be run in two parts.
 SPLITTABLE = {"bert", "roberta", "xlm-roberta"}
-CACHE_BYTES = 3 * 2**30
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class CaseEncoder(nn.Module):
         self._token_drop = recipe.token_drop or 0.0
         self._frozen = self._freeze(recipe.frozen_share or 0.0)
         self._split = bool(self._frozen) and self.model.config.model_type in SPLITTABLE
-        self._cache: dict[bytes, Tensor] = {}
-        self._cached_bytes = 0
+        self._dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
+        self._cache = StateCache(self.width, self._dtype)
         if device.type == "cpu":  # drawing its random numbers costs as much as the attention
             for name, module in self.model.named_modules():
                 if name.endswith("attention.self.dropout"):
@@ -67,7 +67,7 @@ class CaseEncoder(nn.Module):
         windows = [window for group in grouped for window in group]
         dropping = self.training and self._split and not whole
         kept = [self._keep(window, self._token_drop * dropping) for window in windows]
-        with torch.autocast(self.device.type, torch.bfloat16, has_bfloat16(self.device)):
+        with autocast(self.device):
             states = self._run_split(windows, kept) if self._split else self._run_whole(windows)
         rows = iter(zip(states.float(), windows, kept, strict=True))
         found = []
@@ -127,12 +127,9 @@ class CaseEncoder(nn.Module):
             lengths = inputs.pop("attention_mask").sum(1).tolist()
             states = self.model.embeddings.eval()(**inputs)
             states = _through(self.model.encoder.layer[: self._frozen].eval(), states, lengths)
-            dtype = torch.bfloat16 if has_bfloat16(self.device) else torch.float32
             for key, state, length in zip(new, states, lengths, strict=True):
-                computed[key] = state[:length].to("cpu", dtype, copy=True)
-                if self._cached_bytes < CACHE_BYTES:
-                    self._cache[key] = computed[key]
-                    self._cached_bytes += computed[key].nbytes
+                computed[key] = state[:length].to("cpu", self._dtype).contiguous()
+                self._cache.offer(key, computed[key])
         return [computed[key] if key in computed else self._cache[key] for key in keys]
 
 

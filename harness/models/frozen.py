@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from harness.cases import Span
-from harness.hardware import has_bfloat16
+from harness.hardware import autocast
 from harness.models.pretrained import load_pretrained, window_size
 
 TOKENS_PER_BATCH = 2048
@@ -52,7 +52,7 @@ class _Reader:
                 )
                 with (
                     torch.no_grad(),
-                    torch.autocast(ids.device.type, torch.bfloat16, has_bfloat16(ids.device)),
+                    autocast(self._device),
                 ):
                     found = self._reduce(self.model(input_ids=ids)[0].float()).cpu()
                 outputs.update(zip(batch.tolist(), found, strict=True))

@@ -47,10 +47,11 @@ class SentenceReader(nn.Module):
         units = [content_words(text) if self.gru else [text] for text in sentences]
         flat = [unit for sentence in units for unit in sentence]
         if self._vectors:
-            inputs = F.dropout(self._vectors.vectors(flat), DROPOUT, self.training)
+            inputs = self._vectors.vectors(flat)
         else:
             inputs = torch.tensor([zlib.crc32(word.encode()) % HASHED_WORDS for word in flat])
         rows = self.embedding(inputs.to(self.embedding.weight.device))
+        rows = F.dropout(rows, DROPOUT / 2, self.training)
         states = States.of(rows, [len(sentence) for sentence in units])
         return self.gru(states) if self.gru else states
 

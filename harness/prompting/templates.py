@@ -57,7 +57,11 @@ class Template:
             contents = {"system": str(getattr(module, "system", "")), "user": str(module)}
         except Exception as error:  # a template is the user's code, and can raise anything
             frames = traceback.extract_tb(error.__traceback__)
-            lines = [f", line {frame.lineno}" for frame in frames if frame.filename == "<template>"]
+            lines = [
+                f", line {self._compiled.get_corresponding_lineno(frame.lineno or 0)}"
+                for frame in frames
+                if frame.filename == "<template>"
+            ]
             cause = str(error)
             if "no loader" in cause:
                 cause = "a template stands alone, and cannot include or extend another."

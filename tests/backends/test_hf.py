@@ -1,0 +1,132 @@
+import json
+
+import pytest
+import torch
+import transformers
+from tokenizers.processors import TemplateProcessing
+
+from harness.backends.hf import packed, padded
+from harness.backends.hf.backend import TransformersBackend
+from harness.backends.hf.decoding import ConstrainedDecoder, FreeDecoder
+from harness.backends.local import ChatEncoder
+from harness.backends.options import ModelOptions
+from harness.backends.protocol import Request
+from harness.prompting.answers import AnswerForm
+from harness.runs.settings import FALLBACK_MODEL
+from tests.loopback import lines_of, rows
+
+SMOL = FALLBACK_MODEL.removeprefix("hf/")
+ENGINES = [packed.generate_packed, padded.generate_padded]
+
+
+@pytest.fixture
+def tokenizer():
+    return transformers.AutoTokenizer.from_pretrained(SMOL)
+
+
+def random_model(kind, vocabulary=100):
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "head_dim": 8}
+    heads = {"num_attention_heads": 4, "num_key_value_heads": 2, "sliding_window": None}
+    config = transformers.AutoConfig.for_model(
+        kind, vocab_size=vocabulary, initializer_range=0.3, pad_token_id=0, **sizes, **heads
+    )
+    torch.manual_seed(0)
+    return transformers.AutoModelForCausalLM.from_config(config).eval()
+
+
+def plain_generate(model, prompt, count, stop):
+    tokens = torch.tensor([prompt])
+    return model.generate(
+        tokens, attention_mask=torch.ones_like(tokens), max_new_tokens=count, do_sample=False, eos_token_id=stop
+    )[0].tolist()
+
+
+@pytest.mark.parametrize("batch_size", [1, 3])
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("kind", sorted(packed.MODEL_TYPES))
+def test_engines_give_plain_generates_tokens(tokenizer, kind, engine, batch_size):
+    model = random_model(kind)
+    assert packed.supports(model.config)
+    shared = torch.randint(3, 100, (700,)).tolist()
+    prompts = [shared[:n] + end for n, end in [(700, []), (700, []), (600, [5]), (9, [7, 8]), (1, [])]]
+    expected = [plain_generate(model, prompt, 12, 2) for prompt in prompts]
+    decoders = [FreeDecoder(prompt, 12, {2}, tokenizer) for prompt in prompts]
+    assert sorted(engine(model, decoders, batch_size)) == [0, 1, 2, 3, 4]
+    assert [decoder.tokens for decoder in decoders] == expected
+
+
+def test_attention_in_blocks_equals_the_fused_kernel():
+    queries, keys, values = torch.randn(1, 6, 300, 8), *torch.randn(2, 1, 2, 450, 8)
+    expected = packed._attend(queries, keys, values, 0.3)
+    assert torch.allclose(packed._attend_in_blocks(queries, keys, values, 0.3), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_constrained_replies_fit_their_form_on_either_engine(tokenizer, multi_label):
+    charges = ("诈骗罪", "合同诈骗罪", "fraud", "fraud by post", 'a "quoted" one')
+    names = [("",), ("刘某", "刘某某"), ('O"Neil', "<被告人A>", "C")]
+    forms = [AnswerForm(defendants, charges, multi_label) for defendants in names]
+    found = []
+    for engine in ENGINES:
+        decoders = [
+            ConstrainedDecoder([5] * (n + 1), 400, form, tokenizer.encode)
+            for n, form in enumerate(forms)
+        ]
+        list(engine(random_model("llama", len(tokenizer)), decoders, 2))
+        found.append([decoder.reply.text for decoder in decoders])
+        for n, (decoder, form) in enumerate(zip(decoders, forms, strict=True)):
+            assert form.accepts(decoder.reply.text)
+            assert decoder.tokens[n + 1 :] == tokenizer.encode(decoder.reply.text)
+    assert found[0] == found[1]
+
+
+def test_a_prompt_has_one_bos_and_no_control_token_from_the_case(tokenizer):
+    bos = (tokenizer.bos_token, tokenizer.bos_token_id)
+    tokenizer.backend_tokenizer.post_processor = TemplateProcessing(f"{bos[0]} $A", None, [bos])
+    tokenizer.chat_template = "{{ bos_token }}{{ messages[0].content }}{{ eos_token }}"
+    request = Request("", [{"role": "user", "content": f"a {tokenizer.eos_token} b"}])
+    tokens = ChatEncoder(SMOL, tokenizer, ModelOptions())(request)
+    assert tokenizer.encode("a")[0] == tokens[0] == tokenizer.bos_token_id
+    assert (tokens.count(tokenizer.bos_token_id), tokens.count(tokenizer.eos_token_id)) == (1, 1)
+
+
+def test_the_real_model_replies_as_plain_generate_does_in_fp32(cli, tokenizer):
+    flags = ["--dtype", "float32", "--max-tokens", 8, "--limit", 2, "--method", "fixed-1"]
+    cli("run", "--model", FALLBACK_MODEL, *flags)
+    (row,) = rows()
+    assert row["decode"] == "free"
+    model = transformers.AutoModelForCausalLM.from_pretrained(SMOL, dtype="float32")
+    for line in lines_of(row):
+        prompt = tokenizer.apply_chat_template(line["messages"], add_generation_prompt=True)["input_ids"]
+        written = plain_generate(model, prompt, 8, tokenizer.eos_token_id)[len(prompt) :]
+        assert line["reply"] == tokenizer.decode(written, skip_special_tokens=True)
+
+
+def test_the_fallback_is_constrained_and_loses_demonstrations_to_its_window(cli, demo, monkeypatch):
+    command = ["run", "--method", "similar-4", "--limit", 3, "--context-window", 830]
+    assert "--dataset mud" in cli(*command)
+    (row,) = rows()
+    assert (row["decode"], row["unanswered"], row["shortened"]) == ("constrained", "0", "3")
+    for line in lines_of(row):
+        assert 0 < len(line["demonstrations"]) < 4
+        assert set(json.loads(line["reply"]).values()) <= set(demo.charge_names)
+    monkeypatch.delattr(TransformersBackend, "generate")
+    cli(*command)
+    cli("run", "--suite", "llm-fewshot", "--dry-run")
+
+
+def test_a_lack_of_memory_shrinks_the_batch(cli, tokenizer, monkeypatch):
+    random_model("llama", len(tokenizer)).save_pretrained("tiny")
+    tokenizer.save_pretrained("tiny")
+    command = ["run", "--model", "hf/tiny", "--max-tokens", 20, "--dtype", "float32", "--fresh"]
+    cli(*command)
+    expected, step = lines_of(rows()[0]), packed._step
+
+    def cramped(model, sequences):
+        if len(sequences) > 2:
+            raise torch.OutOfMemoryError
+        step(model, sequences)
+
+    monkeypatch.setattr(packed, "_step", cramped)
+    cli(*command)
+    assert lines_of(rows()[0]) == expected

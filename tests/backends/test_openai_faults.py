@@ -1,0 +1,204 @@
+import asyncio
+import random
+import socket
+import time
+from collections import Counter
+
+import pytest
+from aiohttp import web
+
+from harness.backends.openai.pacing import ERROR_ATTEMPTS
+from tests.loopback import completion, error, lines_of, prompt_of, rows, scored_facts
+
+NOW = {"retry-after-ms": "1"}
+OVERFLOWS = {
+    "openai": lambda: error(400, "Too many tokens.", code="context_length_exceeded"),
+    "vllm": lambda: error(400, "This model's maximum context length is 9.", type="BadRequestError"),
+    "llama.cpp": lambda: error(400, "Too big.", type="exceed_context_size_error"),
+    "transformers": lambda: web.json_response(
+        {"detail": "The prompt has 9000 tokens, more than the model's context length."}, status=400
+    ),
+}
+
+
+def on_first_case(server, demo, fault):
+    healthy, facts = server.respond, demo.splits["test"][0].case.facts
+    server.respond = lambda b, r: fault(b, r) if scored_facts(b) == facts else healthy(b)
+    return healthy
+
+
+def drop(body, request):
+    request.transport.abort()
+    return web.Response()
+
+
+async def drop_midway(body, request):
+    response = web.StreamResponse(headers={"Content-Length": "100"})
+    await response.prepare(request)
+    await response.write(b'{"choices"')
+    request.transport.abort()
+    return response
+
+
+async def hang(body, request):
+    await asyncio.sleep(5)
+
+
+PASSING = {
+    "throttled": lambda *_: error(429),
+    "server error": lambda *_: error(500),
+    "gateway page": lambda *_: web.Response(status=502, text="<html>Bad gateway</html>"),
+    "garbled": lambda *_: web.Response(text='{"choi', content_type="application/json"),
+    "empty body": lambda *_: web.Response(),
+    "no choices": lambda *_: web.json_response({"choices": []}),
+    "null reply": lambda *_: completion(None),
+    "dropped": drop,
+    "dropped midway": drop_midway,
+    "time-out": hang,
+}
+
+
+@pytest.mark.parametrize("fault", PASSING)
+def test_a_passing_fault_is_retried(cli, server, demo, fault):
+    faults = [PASSING[fault]]
+    healthy = on_first_case(server, demo, lambda *args: (faults or [healthy]).pop()(*args))
+    cli("run", *server.flags, "--timeout", 1)
+    assert not faults
+    assert rows()[0]["case_acc"] == "100.00"
+
+
+@pytest.mark.parametrize("fault", ["server error", "null reply"])
+def test_a_lasting_fault_gives_no_row_and_only_it_is_asked_again(cli, server, demo, fault):
+    healthy = on_first_case(server, demo, PASSING[fault])
+    assert "incomplete" in cli("run", *server.flags, status=1)
+    assert (rows(), len(server.bodies)) == ([], 15 + ERROR_ATTEMPTS)
+    server.respond, server.bodies = healthy, []
+    cli("run", *server.flags)
+    assert (rows()[0]["case_acc"], len(server.bodies)) == ("100.00", 1)
+
+
+def test_throttling_and_server_errors_leave_the_scores_alone(cli, server):
+    healthy, rng, served = server.respond, random.Random(0), Counter()
+
+    def respond(body, request):
+        served[status := rng.choices([200, 429, 500], [75, 20, 5])[0]] += 1
+        return healthy(body) if status == 200 else error(status, headers=NOW)
+
+    server.respond = respond
+    cli("run", "--suite", "llm-fewshot", *server.flags)
+    assert [row["case_acc"] for row in rows()] == ["100.00"] * 9
+    assert served[429] and served[500] and served[200] <= 144
+
+
+def test_retry_after_is_honoured(cli, server, demo):
+    times = []
+
+    def respond(body, request):
+        times.append(time.monotonic())
+        return error(429, headers={"Retry-After": "1"}) if len(times) == 1 else healthy(body)
+
+    healthy = on_first_case(server, demo, respond)
+    cli("run", *server.flags)
+    assert times[1] - times[0] >= 1
+
+
+def test_concurrency_falls_under_throttling_and_recovers(cli, server):
+    healthy, flying, seen = server.respond, [], []
+
+    async def respond(body, request):
+        flying.append(body)
+        seen.append(len(flying))
+        throttled = len(seen) <= 40
+        await asyncio.sleep(0.04)
+        flying.pop()
+        return error(429, headers=NOW) if throttled else healthy(body)
+
+    server.respond = respond
+    cli("run", "--suite", "llm-fewshot", *server.flags, "--concurrency", 12)
+    assert max(seen[35:42]) <= 2
+    assert 6 < max(seen[80:]) <= 12
+
+
+def test_an_outage_stops_the_run_early(cli, server):
+    server.respond = PASSING["server error"]
+    cli("run", "--suite", "llm-fewshot", *server.flags, status=1)
+    assert len({prompt_of(body) for body in server.bodies}) < 40
+
+
+@pytest.mark.parametrize(
+    ("response", "kind"),
+    [
+        (lambda: error(400, code="content_filter"), "filtered"),
+        (lambda: error(400, code="data_inspection_failed"), "filtered"),
+        (lambda: completion(None, "content_filter"), "filtered"),
+        (lambda: completion(None, refusal="I can't help."), "refused"),
+        (lambda: error(400, "Something about this input."), "refused"),
+        (lambda: completion(None, "length"), "cut_off"),
+        (lambda: completion("<think>All of them: theft"), "unreadable"),
+        (OVERFLOWS["openai"], "too_long"),
+    ],
+)
+def test_a_fault_of_the_case_is_stored_and_scored_as_wrong(cli, server, demo, response, kind):
+    on_first_case(server, demo, lambda *_: response())
+    printed = cli("run", *server.flags)
+    (row,) = rows()
+    assert (row["cases"], row["case_acc"], row[kind]) == ("16", "93.75", "1")
+    assert ("--max-tokens" in printed) == (kind == "cut_off")
+    server.bodies.clear()
+    cli("run", *server.flags)
+    assert not server.bodies
+
+
+@pytest.mark.parametrize("spelling", OVERFLOWS)
+def test_an_overflow_costs_whole_demonstrations(cli, server, demo, spelling):
+    def respond(body, request):
+        return OVERFLOWS[spelling]() if prompt_of(body).count("Facts:") > 2 else healthy(body)
+
+    healthy = on_first_case(server, demo, respond)
+    assert "1 case lost demonstrations" in cli("run", "--method", "similar-4", *server.flags)
+    (row,) = rows()
+    assert (row["case_acc"], row["shortened"]) == ("100.00", "1")
+    assert [len(line["demonstrations"]) for line in lines_of(row)] == [1] + [4] * 15
+    assert "total 16 16 0 0" in " ".join(
+        cli("run", "--method", "similar-4", "--dry-run", *server.flags).split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("response", "said"),
+    [
+        (lambda: error(401, "Wrong key."), "Wrong key. Check the key, and that --api-key-env"),
+        (lambda: error(404, "No such model."), "No such model. Check the name in --model"),
+        (lambda: error(429, "Pay up.", type="insufficient_quota"), "Pay up. Add credit"),
+        (lambda: error(400, "Bad 'temperature'."), "Bad 'temperature'. Add --temperature none"),
+        (lambda: error(400, "Unknown field."), "Unknown field. Check --request-field"),
+    ],
+)
+def test_a_doomed_run_stops_at_once(cli, server, response, said):
+    server.respond = lambda *_: response()
+    assert said in cli("run", "--suite", "llm-fewshot", *server.flags, "--concurrency", 2, status=1)
+    assert len(server.bodies) <= 4
+    assert not rows()
+
+
+@pytest.mark.parametrize("finish_reason", ["stop", "length"])
+def test_a_server_that_ignores_the_schema_never_gets_a_constrained_row(cli, server, finish_reason):
+    server.respond = lambda *_: completion("I think it is theft.", finish_reason)
+    assert "--decode free" in cli("run", *server.flags, "--decode", "constrained", status=1)
+    assert server.bodies[0]["response_format"]["json_schema"]["strict"]
+    assert not rows()
+
+
+def test_a_dead_server_gets_one_message(cli, server):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"
+        printed = cli("run", "--model", "openai/x", "--base-url", url, status=1)
+    assert printed.count("Check that the server runs") == 1
+
+
+def test_one_failing_model_does_not_stop_the_others(cli, server):
+    healthy = server.respond
+    server.respond = lambda body, _: error(404) if body["model"] == "gone" else healthy(body)
+    assert "openai/gone: " in cli("run", "--model", "openai/gone", *server.flags, status=1)
+    assert [row["model"] for row in rows()] == ["openai/mock"]

@@ -1,0 +1,83 @@
+"""Opt-in: these run where the vllm extra is installed. They need no GPU and generate nothing."""
+
+import dataclasses
+import inspect
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from harness.runs.settings import FALLBACK_MODEL
+from tests.loopback import rows
+
+vllm = pytest.importorskip("vllm")
+
+SMOL = FALLBACK_MODEL.removeprefix("hf/")
+MODEL = ["--model", f"vllm/{SMOL}"]
+
+
+@pytest.fixture
+def engine(monkeypatch):
+    """vllm.LLM's place is taken by a recorder that binds each call to the real signatures."""
+    from vllm.engine.arg_utils import EngineArgs
+    from vllm.tokenizers import get_tokenizer
+
+    real, calls = vllm.LLM, SimpleNamespace(params=[])
+
+    class Recorder:
+        model_config = SimpleNamespace(max_model_len=830, dtype="bfloat16")
+
+        def __init__(self, **arguments):
+            bound = inspect.signature(real).bind(**arguments).arguments
+            assert set(bound.get("kwargs", ())) <= {f.name for f in dataclasses.fields(EngineArgs)}
+            calls.arguments = arguments
+
+        def get_tokenizer(self):
+            inspect.signature(real.get_tokenizer).bind(self)
+            return get_tokenizer(SMOL)
+
+        def generate(self, prompts, params, **rest):
+            inspect.signature(real.generate).bind(self, prompts, params, **rest)
+            calls.params += params
+            return [self.answer(*pair) for pair in zip(prompts, params, strict=True)]
+
+        def answer(self, prompt, params):
+            assert set(prompt) <= set(vllm.TokensPrompt.__annotations__)
+            names = params.structured_outputs.json["required"] if params.structured_outputs else []
+            text = json.dumps(dict.fromkeys(names, "theft"))
+            output = vllm.CompletionOutput(0, text, [1, 2], None, None, finish_reason="stop")
+            return vllm.RequestOutput("0", None, prompt["prompt_token_ids"], None, [output], True)
+
+    monkeypatch.setattr(vllm, "LLM", Recorder)
+    return calls
+
+
+def test_calls_fit_the_real_package(cli, engine):
+    parallel = {
+        "tensor_parallel_size": 2,
+        "pipeline_parallel_size": 2,
+        "distributed_executor_backend": "ray",
+    }
+    flags = [f"--engine-arg={key}={value}" for key, value in parallel.items()]
+    cli("run", *MODEL, *flags, "--context-window", 830, "--method", "similar-4")
+    assert engine.arguments.items() >= (parallel | {"max_model_len": 830}).items()
+    assert {(p.temperature, p.max_tokens, p.structured_outputs) for p in engine.params} == {(0, 512, None)}
+    assert (rows()[0]["shortened"], rows()[0]["completion_tokens"]) == ("16", "32")
+
+
+def test_the_schema_compiles_in_vllms_grammar_engine(cli, engine):
+    import xgrammar
+    from xgrammar.testing import _is_grammar_accept_string as accepts
+
+    cli("run", *MODEL, "--decode", "constrained", "--limit", 1)
+    schema = engine.params[0].structured_outputs.json
+    grammar = xgrammar.Grammar.from_json_schema(json.dumps(schema))
+    assert accepts(grammar, json.dumps(dict.fromkeys(schema["required"], "theft")))
+    assert not accepts(grammar, json.dumps(dict.fromkeys(schema["required"], "arson")))
+    assert "constrained" in Path("results/leaderboard.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("field", ["top_p=7", "no_such_field=1"])
+def test_a_rejected_field_gets_a_clear_message(cli, engine, field):
+    assert "vLLM rejects" in cli("run", *MODEL, "--request-field", field, status=2)
