@@ -169,7 +169,7 @@ def _by_defendant(record: Record, key: str, case: Case) -> list[tuple[str, Any]]
             remedy = (
                 f"It names none, so {quoted(key)} is a plain list."
                 if case.defendants == (UNNAMED,)
-                else f"It has {some_of(list(case.defendants))}.{did_you_mean(name, case.defendants)}"
+                else f"It has {some_of(case.defendants)}.{did_you_mean(name, case.defendants)}"
             )
             raise record.error(f"case {quoted(case.id)} has no defendant {quoted(name)}. {remedy}")
     return pairs

@@ -1,13 +1,17 @@
-"""Pick a split, tell whether two splits hold the same cases, and divide cases into splits."""
+"""Pick a split, hash its cases, and divide cases into a folder of splits."""
 
 import hashlib
+import json
 import random
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
 
-from harness.cases import Dataset, Example
+from harness.cases import Charge, Dataset, Example
+from harness.datasets.layouts import native_record
 from harness.datasets.text import quoted, text_key
 from harness.errors import InputError
-from harness.files import digest
+from harness.files import digest, write_text
 
 SPLITS = ("train", "dev", "test")
 
@@ -61,3 +65,13 @@ def divide(
         split: sorted(chosen, key=lambda example: position[example.case.id])
         for split, chosen in splits.items()
     }
+
+
+def write_folder(
+    folder: Path, splits: Mapping[str, Iterable[Example]], charges: Sequence[Charge]
+) -> None:
+    """Write a dataset folder in the native layout, with a charge file if there are charges."""
+    parts = {split: map(native_record, examples) for split, examples in splits.items()}
+    for part, records in (parts | ({"charges": map(asdict, charges)} if charges else {})).items():
+        lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+        write_text(folder / f"{part}.jsonl", "".join(lines))

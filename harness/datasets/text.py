@@ -4,6 +4,7 @@ import json
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -56,6 +57,6 @@ def quoted(text: str) -> str:
     return json.dumps(text if len(text) <= 60 else text[:60] + "…", ensure_ascii=False)
 
 
-def some_of(texts: list[str], shown: int = 5) -> str:
+def some_of(texts: Sequence[str], shown: int = 5) -> str:
     more = f" and {len(texts) - shown:,} more" if len(texts) > shown else ""
     return ", ".join(map(quoted, texts[:shown])) + more
