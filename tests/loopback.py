@@ -89,7 +89,9 @@ def rows(subset="all", results="results"):
     if not path.exists():
         return []
     with path.open(encoding="utf-8-sig", newline="") as file:
-        return [r for r in csv.DictReader(file) if (r["source"], r["subset"]) == ("measured", subset)]
+        return [
+            r for r in csv.DictReader(file) if (r["source"], r["subset"]) == ("measured", subset)
+        ]
 
 
 def lines_of(row, name="transcript.jsonl"):

@@ -69,8 +69,8 @@ class Findings:
 
     def result(self) -> tuple[dict[str, list[str]], list[str]]:
         """Each defendant's charges, and those tied to nobody."""
-        charges = {name: self._said_of(name) for name in self.defendants}
-        loose = self._said_of(NOBODY)
+        charges = {name: self.said_of(name) for name in self.defendants}
+        loose = self.said_of(NOBODY)
         if self.sole and self.sole[0] not in self._ranks:
             return {self.sole[0]: loose}, []
         if loose and self._ranks[NOBODY] < min(self._ranks.get(name, _UNSAID) for name in charges):
@@ -78,5 +78,5 @@ class Findings:
         assigned = {charge for given in charges.values() for charge in given}
         return charges, [charge for charge in loose if charge not in assigned]
 
-    def _said_of(self, owner: str | None) -> list[str]:
+    def said_of(self, owner: str | None) -> list[str]:
         return [charge for charge in self._charges.get(owner, ()) if charge != NO_CHARGE]

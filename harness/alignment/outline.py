@@ -30,6 +30,11 @@ _REST = words(
     "the_(?:others|rest) (?:the|all)_(?:other|remaining)_(?:defendants?|two|three) everyone_else",
     "(?:其余|其他)的?[两二三四]?[名位个]?被告人? 其余[两二三四]?人",
 )
+_SAME = words(
+    f"""(?:the_)?same(?:_(?:charges?|offences?|crimes?))?_as_(?:above|[{WHO}])
+    the_same_(?:charges?|offences?|crimes?) (?:the_)?same(?=_?(?:$|[\\n.;|])) ditto""",
+    f"同上(?!述) [与和同][{WHO}](?:的?罪名)?(?:相同|一致|一样) (?<=构成)(?:[该此]罪|相同的?罪名?)",
+)
 _AND = words("and or as_well_as (?:together|along)_with plus", "以及 或者 伙同 [和与及或]")
 _PREDICATE = words("is was does requires would involves", "不 成立 是 的 要求 指")
 _NAMES = rf"[{WHO}](?: ?(?:[,、/&|] ?)?(?:{_AND} ?)?[{WHO}])*+"
@@ -45,6 +50,7 @@ TOKEN = re.compile(
     rf"(?P<who>{_NAMES})|(?P<what>{_CHARGES})"
     r"|(?P<stop>(?:[\n。;!?]|(?<!e\.g)(?<!\be)\.(?!\d))[\n ]*)"
     rf"|(?P<final>{FINAL})|(?P<conclusion>{_CONCLUSION})|(?P<rest>{_REST})|(?P<group>{_GROUP})"
+    rf"|(?P<same>{_SAME})"
 )
 
 _REMARK = re.compile(rf" ?\((?!no|n/a|不|否)[^()\n{WHO}{WHAT}]{{0,60}}\)")

@@ -89,6 +89,8 @@ class ProseReader:
                     self._subject = self._heading or self._subject
             elif kind in ("final", "conclusion"):
                 self._on_verdict(kind == "final", starts_line and not before.strip())
+            elif kind == "same":
+                self._on_same(token[0], before, after, opens)
             elif not self._on_group(token[0], kind == "rest", before):
                 continue
             done, opens = token.end(), kind != "what"
@@ -145,6 +147,15 @@ class ProseReader:
         fits = size in (None, len(everyone)) or len(everyone) == 1
         self._set_subject(everyone if fits else (), in_order=False)
         return True
+
+    def _on_same(self, phrase: str, before: str, after: str, opens: bool) -> None:
+        """Follow "same as above" or "same as Liu", for a subject who has no charge yet."""
+        others = self._defendants.named(phrase)
+        charges = self._findings.said_of(others[0]) if others else self._last_charges
+        owners = [name for name in self._findings.unanswered() if name in self._subject]
+        force = stance(self._lead, before, after, opens).force
+        if owners and charges and force:
+            self._findings.give(owners, charges, force)
 
     def _set_subject(self, names: Sequence[str], in_order: bool) -> None:
         self._subject, self._in_order, self._in_columns = names, in_order, False

@@ -84,7 +84,8 @@ def _from_paul(info: ModelInfo) -> dict[str, object]:
     recipe = info.recipe
     by_sentence = recipe.sentence_encoder or info.architecture == "hier-bert"
     return {
-        f"Sentences are read by `{recipe.encoder}`, frozen, with a learned projection.": by_sentence,
+        f"Sentences are read by `{recipe.encoder}`, frozen, with a learned "
+        "projection.": by_sentence,
         f"Word vectors are `{recipe.encoder}`'s for each word alone, frozen, with a learned "
         "projection. The paper's word2vec corpus is not public.": not by_sentence
         and recipe.ablation != "no-pretrained-vectors",

@@ -13,7 +13,6 @@
 import zlib
 from pathlib import Path
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -156,7 +155,7 @@ class HierarchicalNetwork(Network):
         if self.recipe.ablation == "no-class-weights":
             return None
         positives = self.targets(labels).sum(0)
-        return self.tensor(np.sqrt((len(labels) - positives + 1) / (positives + 1)))
+        return self.tensor((len(labels) - positives + 1) / (positives + 1))
 
     def _weighted_loss(
         self, logits: Tensor, labels: list[tuple[str, ...]], weights: Tensor | None

@@ -52,5 +52,8 @@ def clause_kinds(clauses: Bounds, elements: Sequence[Span]) -> np.ndarray:
 
 def sentence_evidence(case: Case, indicated: np.ndarray, names: Sequence[str]) -> tuple[Span, ...]:
     """A span for each true cell of (sentences, charges)."""
-    sentences = sentences_of(case)
-    return tuple(Span(*sentences[row], names[column]) for row, column in np.argwhere(indicated))
+    return tuple(
+        Span(start, end, names[column])
+        for (start, end), row in zip(sentences_of(case), indicated, strict=True)
+        for column in np.flatnonzero(row)
+    )

@@ -31,9 +31,7 @@ class StateCache:
     def offer(self, key: bytes, states: Tensor) -> None:
         """Keep (tokens, width) states if there is room. Otherwise they are computed again."""
         start = self._file.seek(0, os.SEEK_END)
+        raw = states.view(torch.uint8).numpy().tobytes()
         with suppress(OSError):
-            if (
-                start < MOST_BYTES
-                and self._file.write(states.view(torch.uint8).numpy()) == states.nbytes
-            ):
-                self._places[key] = (start, states.nbytes)
+            if start < MOST_BYTES and self._file.write(raw) == len(raw):
+                self._places[key] = (start, len(raw))

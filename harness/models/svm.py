@@ -78,7 +78,8 @@ class TfidfSvm(Model):
             {"analyzer": "char", "ngram_range": (1, 3)} if chinese else {"ngram_range": (1, 2)}
         )
         hasher = HashingVectorizer(n_features=HASHED, alternate_sign=False, norm=None, **analysis)
-        whole, own, starts = [], [], []
+        whole: list[str] = []
+        own, starts = [], []
         for item in items:
             starts.append(len(whole))
             facts = item.case.facts

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from harness.cases import Dataset, Example
+from harness.cases import Dataset, Example, Prediction
 from harness.errors import InputError, did_you_mean
 from harness.models.architectures import variants_of
 from harness.models.base import Arrays
@@ -59,15 +59,8 @@ def trained_runs(spec: str, settings: RunSettings, benchmark: Benchmark) -> Iter
         outputs, seconds = passes[oracle]
         predictions = trained.predictions(benchmark.cases, outputs, variant)
         details: dict[str, object] = {"device": trained.model.hardware, "command": info.command}
-        extracts = "oracle" in variants_of(info.architecture, info.recipe) and not variant
-        if extracts and (
-            f1 := extraction_scores(benchmark.examples, benchmark.restore(predictions))
-        ):
-            details["extraction"] = f1
-            for subset, scores in f1.items():
-                note(
-                    f"Element extraction F1, {subset}: {scores['sentence']} by clause, {scores['token']} by character"
-                )
+        if "oracle" in variants_of(info.architecture, info.recipe) and not variant:
+            details["extraction"] = _report_extraction(benchmark, predictions)
         yield benchmark.record(
             [resolve_charges(listed.get, prediction) for prediction in predictions],
             [*info.recipe.variant, variant],
@@ -83,6 +76,14 @@ def trained_runs(spec: str, settings: RunSettings, benchmark: Benchmark) -> Iter
             details=details,
             seconds=round(seconds, 1),
         )
+
+
+def _report_extraction(benchmark: Benchmark, predictions: list[Prediction]) -> object:
+    scores = extraction_scores(benchmark.examples, benchmark.restore(predictions))
+    for subset, f1 in scores.items():
+        levels = f"{f1['sentence']} by clause, {f1['token']} by character"
+        note(f"Element extraction F1, {subset}: {levels}")
+    return scores
 
 
 def _variants(spec: str, info: ModelInfo, settings: RunSettings) -> list[str]:

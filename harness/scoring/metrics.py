@@ -91,11 +91,20 @@ def _scores(verdicts: Sequence[CaseVerdict]) -> Scores:
         cases=len(verdicts),
         defendants=kinds.total(),
         values=by_metric(counts.point()),
-        intervals=intervals(counts.resampled()),
+        intervals={
+            metric: _widened(interval, len(verdicts))
+            for metric, interval in intervals(counts.resampled()).items()
+        },
         unanswered=kinds["unanswered"] + kinds["cut_off"],
         kinds=dict(sorted(kinds.items())),
         outcomes=dict(sorted(Counter[str](case.outcome for case in verdicts).items())),
     )
+
+
+def _widened(interval: tuple[float, float], cases: int) -> tuple[float, float]:
+    """At 0 or 100 every resample agrees, so the exact binomial bound gives the width."""
+    width = round(100 * (1 - 0.025 ** (1 / cases)), DECIMALS)
+    return {(0.0, 0.0): (0.0, width), (100.0, 100.0): (100 - width, 100.0)}.get(interval, interval)
 
 
 def _confusion(verdicts: Sequence[CaseVerdict]) -> dict[str, dict[str, int]]:

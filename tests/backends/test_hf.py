@@ -37,7 +37,11 @@ def random_model(kind, vocabulary=100):
 def plain_generate(model, prompt, count, stop):
     tokens = torch.tensor([prompt])
     return model.generate(
-        tokens, attention_mask=torch.ones_like(tokens), max_new_tokens=count, do_sample=False, eos_token_id=stop
+        tokens,
+        attention_mask=torch.ones_like(tokens),
+        max_new_tokens=count,
+        do_sample=False,
+        eos_token_id=stop,
     )[0].tolist()
 
 
@@ -48,7 +52,9 @@ def test_engines_give_plain_generates_tokens(tokenizer, kind, engine, batch_size
     model = random_model(kind)
     assert packed.supports(model.config)
     shared = torch.randint(3, 100, (700,)).tolist()
-    prompts = [shared[:n] + end for n, end in [(700, []), (700, []), (600, [5]), (9, [7, 8]), (1, [])]]
+    prompts = [
+        shared[:n] + end for n, end in [(700, []), (700, []), (600, [5]), (9, [7, 8]), (1, [])]
+    ]
     expected = [plain_generate(model, prompt, 12, 2) for prompt in prompts]
     decoders = [FreeDecoder(prompt, 12, {2}, tokenizer) for prompt in prompts]
     assert sorted(engine(model, decoders, batch_size)) == [0, 1, 2, 3, 4]
@@ -97,7 +103,9 @@ def test_the_real_model_replies_as_plain_generate_does_in_fp32(cli, tokenizer):
     assert row["decode"] == "free"
     model = transformers.AutoModelForCausalLM.from_pretrained(SMOL, dtype="float32")
     for line in lines_of(row):
-        prompt = tokenizer.apply_chat_template(line["messages"], add_generation_prompt=True)["input_ids"]
+        prompt = tokenizer.apply_chat_template(line["messages"], add_generation_prompt=True)[
+            "input_ids"
+        ]
         written = plain_generate(model, prompt, 8, tokenizer.eos_token_id)[len(prompt) :]
         assert line["reply"] == tokenizer.decode(written, skip_special_tokens=True)
 

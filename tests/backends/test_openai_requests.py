@@ -14,7 +14,12 @@ def test_only_chosen_fields_are_sent(cli, server):
     cli("run", *server.flags, "--limit", 1, *reasoning, "--request-field", 'extra={"a": [1]}')
     assert [{k: v for k, v in body.items() if k != "messages"} for body in server.bodies] == [
         {"model": "mock", "temperature": 0},
-        {"model": "mock", "reasoning_effort": "low", "max_completion_tokens": 4000, "extra": {"a": [1]}},
+        {
+            "model": "mock",
+            "reasoning_effort": "low",
+            "max_completion_tokens": 4000,
+            "extra": {"a": [1]},
+        },
     ]
 
 

@@ -62,7 +62,9 @@ def test_calls_fit_the_real_package(cli, engine):
     flags = [f"--engine-arg={key}={value}" for key, value in parallel.items()]
     cli("run", *MODEL, *flags, "--context-window", 830, "--method", "similar-4")
     assert engine.arguments.items() >= (parallel | {"max_model_len": 830}).items()
-    assert {(p.temperature, p.max_tokens, p.structured_outputs) for p in engine.params} == {(0, 512, None)}
+    assert {(p.temperature, p.max_tokens, p.structured_outputs) for p in engine.params} == {
+        (0, 512, None)
+    }
     assert (rows()[0]["shortened"], rows()[0]["completion_tokens"]) == ("16", "32")
 
 

@@ -17,7 +17,9 @@ def tiny_encoder(tmp_path_factory, demo):
     BertTokenizer({word: n for n, word in enumerate(vocabulary)}).save_pretrained(folder)
     sizes = {"hidden_size": 64, "intermediate_size": 64, "max_position_embeddings": 64}
     torch.manual_seed(0)
-    config = BertConfig(vocab_size=len(vocabulary), num_hidden_layers=2, num_attention_heads=2, **sizes)
+    config = BertConfig(
+        vocab_size=len(vocabulary), num_hidden_layers=2, num_attention_heads=2, **sizes
+    )
     model = BertModel(config)
     model.embeddings.word_embeddings.weight.data *= 10  # or positions would drown the words
     model.save_pretrained(folder)

@@ -95,7 +95,11 @@ def test_each_ablation_of_sentence_mtl_changes_the_model(cli, demo, flags_for):
     for number, form in enumerate(forms):
         quick = [*flags_for("sentence-mtl"), "--epochs", 1, "--subset", "hard", "--batch-size", 40]
         cli("train", "sentence-mtl", *quick, *form, "--name", number)
-        seen.add(load(str(number)).outputs([Example(demo.splits["test"][0].case)])[0]["charges"].tobytes())
+        seen.add(
+            load(str(number))
+            .outputs([Example(demo.splits["test"][0].case)])[0]["charges"]
+            .tobytes()
+        )
     assert len(seen) == len(forms)
 
 

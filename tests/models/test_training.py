@@ -75,7 +75,9 @@ def test_a_lack_of_memory_splits_the_batch(cli, flags_for, monkeypatch):
         return read(self, items)
 
     monkeypatch.setattr(EncoderClassifier, "read", cramped)
-    assert "4 defendant(s) per pass" in cli("train", "encoder", *flags_for("encoder"), "--epochs", 1)
+    assert "4 defendant(s) per pass" in cli(
+        "train", "encoder", *flags_for("encoder"), "--epochs", 1
+    )
     assert dev_scores("encoder-demo")["acc"] > 0
 
 
@@ -117,7 +119,7 @@ def test_a_spreadsheet_goes_from_split_to_leaderboard(cli, demo):
         for name, charges in e.charges.items()
     ]
     Path("mine.csv").write_text("\n".join(["编号,案情,被告人,罪名", *lines]), encoding="utf-8-sig")
-    cli("data", "split", "mine.csv")
+    cli("data", "split", "mine.csv", "--out", "mine")
     cli("train", "tfidf-svm", "--dataset", "mine", "--name", "svm")
     cli("run", "--dataset", "mine", "--model", "trained/svm")
     assert "trained/svm" in cli("leaderboard", "--dataset", "mine")

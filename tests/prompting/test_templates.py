@@ -20,7 +20,13 @@ def test_prompts_run_from_charges_over_demonstrations_to_the_case(demo, name, la
     case = Case("1", "<b>{{ 7 * 7 }}</b> & 'x'\n  {% raw %}", ("Ann", "{{ Bo }}"))
     shown = demo.splits["train"][:2]
     (message,) = Prompter(find_template(name, language), demo).messages(case, shown)
-    parts = [demo.charge_names[-1], shown[0].case.facts, shown[1].case.facts, case.facts, "{{ Bo }}"]
+    parts = [
+        demo.charge_names[-1],
+        shown[0].case.facts,
+        shown[1].case.facts,
+        case.facts,
+        "{{ Bo }}",
+    ]
     places = [message["content"].index(part) for part in parts]
     assert places == sorted(places)
     assert (demo.charges[0].definition[:30] in message["content"]) == (name == "definitions")
@@ -29,7 +35,9 @@ def test_prompts_run_from_charges_over_demonstrations_to_the_case(demo, name, la
 def test_facts_are_cut_only_on_request(demo):
     write("{{ case.facts }}")
     prompter = Prompter(find_template("mine", "en"), demo, fact_tokens=5)
-    assert prompter.messages(Case("1", "Ann 于2019年, stole it"), [])[0]["content"] == "Ann 于2019年,"
+    assert (
+        prompter.messages(Case("1", "Ann 于2019年, stole it"), [])[0]["content"] == "Ann 于2019年,"
+    )
 
 
 @pytest.mark.parametrize(

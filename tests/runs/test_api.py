@@ -30,7 +30,9 @@ def test_a_function_sees_no_labels_and_may_answer_in_any_form(demo):
     second = api.evaluate(lambda case: dict.fromkeys(case.defendants, "Theft"), "demo", name="dict")
     assert list(first.acc) == list(second.acc)
     detail = api.predictions(first.run[0])
-    assert 0 < first.acc[0] == pytest.approx(100 * (detail.gold == detail.predicted).mean(), abs=0.01)
+    assert (
+        0 < first.acc[0] == pytest.approx(100 * (detail.gold == detail.predicted).mean(), abs=0.01)
+    )
     assert set(api.compare(first.run[0], second.run[0]).difference) == {0}
     assert {"as_text", "dict"} < set(api.leaderboard().model)
     with pytest.raises(InputError, match='no defendant "Nobody"'):
@@ -58,8 +60,14 @@ def test_predict_reads_text_standard_input_or_a_file_of_cases(cli, server, monke
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(facts.encode())))
     assert cli("predict", *names, *flags) == printed
     record = json.loads(cli("predict", "cases.csv", "--json", *flags).splitlines()[0])
-    assert record == {"id": "7", "charges": {"Ann": ["theft"], "Bo": []}, "off_list": {"Bo": ["arson"]}}
+    assert record == {
+        "id": "7",
+        "charges": {"Ann": ["theft"], "Bo": []},
+        "off_list": {"Bo": ["arson"]},
+    }
     assert "needs candidate charges" in cli("predict", "case.txt", *server.flags, status=2)
-    (found,) = api.predict("openai/mock", [Case("1", facts, ("Ann", "Bo"))], "demo", base_url=server.url)
+    (found,) = api.predict(
+        "openai/mock", [Case("1", facts, ("Ann", "Bo"))], "demo", base_url=server.url
+    )
     assert found.charges["Ann"] == ("theft",)
     assert not Path("results").exists()

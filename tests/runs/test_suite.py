@@ -34,7 +34,9 @@ def test_swapped_answers_keep_the_ceiling_and_lose_the_hard_cases(cli, server, r
 
 def test_several_charges_for_an_unnamed_defendant(cli, server, real_data):
     server.respond = oracle(load_dataset("aci"))
-    cli("run", "--dataset", "aci", "--method", "similar-1", "--decode", "constrained", *server.flags)
+    cli(
+        "run", "--dataset", "aci", "--method", "similar-1", "--decode", "constrained", *server.flags
+    )
     assert (rows()[0]["cases"], rows()[0]["macro_f1"]) == ("70", "100.00")
 
 
@@ -110,7 +112,11 @@ def test_unlabelled_cases_get_predictions_and_no_scores(cli, server):
 @pytest.mark.parametrize(
     ("suite", "flags", "message"),
     [
-        ('methods = ["zero-shot"]', [], 's.toml: "methods" is not a setting. Did you mean "method"?'),
+        (
+            'methods = ["zero-shot"]',
+            [],
+            's.toml: "methods" is not a setting. Did you mean "method"?',
+        ),
         ("limit = ", [], "s.toml: Invalid value"),
         ('[[model]]\nmodel = "openai/x"\nlimit = 3', [], '"limit" is not a setting'),
         ("", ["--limit", "0"], "--limit: Input should be greater than 0"),

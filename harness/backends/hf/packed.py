@@ -7,7 +7,8 @@ prefix with the one before it, and copies that prefix's keys and values.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import torch
@@ -75,7 +76,7 @@ def _start(model: Any, decoder: Decoder, previous: _Sequence | None) -> _Sequenc
     sequence = _Sequence(decoder, torch.empty(shape, dtype=model.dtype, device=model.device))
     if previous:
         known = previous.decoder.tokens[: previous.cached]
-        shared = sequence.cached = len(commonprefix([known, decoder.tokens[:-1]]))
+        shared = sequence.cached = sum(takewhile(bool, map(eq, known, decoder.tokens[:-1])))
         sequence.cache[..., :shared, :] = previous.cache[..., :shared, :]
     return sequence
 

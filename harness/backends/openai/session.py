@@ -57,8 +57,8 @@ class Session:
         if self._given_up:
             raise HarnessError(
                 f"{self._endpoint.url} kept failing on {len(self._given_up)} request(s), last with "
-                f"{self._given_up[-1].rstrip('.')}. The run is incomplete and gets no row. The same "
-                "command asks only for what is missing."
+                f"{self._given_up[-1].rstrip('.')}. The run is incomplete and gets no row. The "
+                "same command asks only for what is missing."
             )
 
     async def _work(self, requests: Iterator[Request], deliver: Deliver) -> None:
@@ -74,29 +74,25 @@ class Session:
 
     async def _answer(self, request: Request) -> Reply | None:
         failures: list[Passing] = []
-        while result := await self._attempt(request):
+        while True:
+            result = await self._attempt(request)
             if isinstance(result, Rejected):
                 result = await self._blame(request, result)
+            if isinstance(result, Doomed | Rejected):
+                raise self._fatal(result.message, result.remedy)
             if not isinstance(result, Passing):
-                break
+                return result
             failures.append(result)
-            if (
-                not self._reached
-                and result.unreachable
-                and len(failures) >= FIRST_CONNECTION_ATTEMPTS
-            ):
-                result = Doomed(result.message, "Check that the server runs, and --base-url.")
-                break
+            if not self._reached and len(failures) >= FIRST_CONNECTION_ATTEMPTS:
+                raise self._fatal(result.message, "Check that the server runs, and --base-url.")
             if (wait := wait_before_retry(failures)) is None:
                 self._give_up(result)
                 return None
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stopped.wait(), wait)
-        if isinstance(result, Doomed | Rejected):
-            raise HarnessError(
-                f"{self._endpoint.url}: {result.message.rstrip('.')}. {result.remedy}"
-            )
-        return result
+
+    def _fatal(self, message: str, remedy: str) -> HarnessError:
+        return HarnessError(f"{self._endpoint.url}: {message.rstrip('.')}. {remedy}")
 
     async def _blame(self, request: Request, rejection: Rejected) -> Result | None:
         """Send the same settings with harmless text. If that passes, the case was the cause."""

@@ -1,0 +1,75 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from harness.runs.settings import FALLBACK_MODEL
+from tests.loopback import lines_of, rows
+
+SMOL = FALLBACK_MODEL.removeprefix("hf/")
+
+
+@contextmanager
+def started(*command):
+    """Run a server on a free loopback port, and yield the flags that reach it."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with Path("server.log").open("wb") as log:
+        process = subprocess.Popen(
+            [*command, "--host", "127.0.0.1", "--port", str(port)],
+            stdout=log,
+            stderr=log,
+            env=os.environ | {"HF_HUB_DISABLE_UPDATE_CHECK": "1"},
+        )
+    try:
+        for _ in range(1500):
+            assert process.poll() is None, Path("server.log").read_text("utf-8")
+            with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
+                break
+            time.sleep(0.2)
+        yield ["--model", f"openai/{SMOL}", "--base-url", f"http://127.0.0.1:{port}/v1"]
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def write_cases_with_a_long_demonstration(words):
+    Path("long").mkdir()
+    header = "id,facts,defendant,charges\n"
+    train = f"1,Ann took a bag.,Ann,theft\n2,Bo lied{' again' * words}.,Bo,fraud\n"
+    Path("long/train.csv").write_text(header + train)
+    Path("long/test.csv").write_text(header + "3,Cy took a bag of coins.,Cy,theft\n")
+    return ["--dataset", "long", "--method", "similar-2"]
+
+
+def test_transformers_serve(cli):
+    with started(
+        Path(sys.executable).with_name("transformers"), "serve", SMOL, "--device", "cpu"
+    ) as flags:
+        flags += ["--max-tokens", 12]
+        cli("run", *flags, *write_cases_with_a_long_demonstration(9000))
+        refusal = cli("run", *flags, "--limit", 1, "--decode", "constrained", status=1)
+    (row,) = rows()
+    assert (row["shortened"], row["decode"]) == ("1", "free")
+    assert int(row["prompt_tokens"]) > 50
+    (line,) = lines_of(row)
+    assert line["demonstrations"] == ["1"] and line["reply"]
+    assert "ignored the answer schema" in refusal
+
+
+@pytest.mark.skipif(not shutil.which("llama-server"), reason="opt-in: put llama-server on PATH")
+def test_llama_server(cli):
+    from tests.backends.gguf_file import write_gguf
+
+    write_gguf(SMOL, "model.gguf")
+    with started("llama-server", "-m", "model.gguf", "--offline", "-c", "512", "-np", "1") as flags:
+        cli("run", *flags, "--decode", "constrained", *write_cases_with_a_long_demonstration(600))
+    (row,) = rows()
+    assert (row["shortened"], row["decode"], row["acc"]) == ("1", "constrained", "100.00")
