@@ -97,7 +97,7 @@ def _duplicates(checks: dict[str, SplitCheck]) -> Iterator[str]:
     for split, check in checks.items():
         for other, ids in check.repeats.items():
             kind = "an earlier" if other == split else f"a {other}"
-            yield f"{split}: {counted(len(ids), 'case')} with the text of {kind} case: {some_of(ids)}"
+            yield f"{split}: {len(ids):,} with the text of {kind} case: {some_of(ids)}"
 
 
 def _absent_defendants(checks: dict[str, SplitCheck]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from harness.datasets.formats import read_records
 from harness.datasets.layouts import Defendant, Entry, layout_of, native, row
 from harness.datasets.limits import CASE_CHARACTERS, DEFENDANTS_PER_CASE, check_limit
 from harness.datasets.records import Record
-from harness.datasets.text import quoted, some_of
+from harness.datasets.text import name_key, quoted, some_of
 from harness.errors import InputError
 
 _HEADER = (("id",), ("facts",))
@@ -31,6 +31,7 @@ class _Draft:
     entry: Entry
     """The first of the case's entries that has its facts."""
     defendants: dict[str, Defendant] = field(default_factory=dict)
+    """By `name_key`."""
 
 
 def read_cases(path: Path) -> CaseFile:
@@ -64,7 +65,8 @@ class _Gatherer:
         draft = self.drafts.setdefault(case_id, _Draft(record.where, entry))
         if entry.facts and not draft.entry.facts:
             draft.where, draft.entry = record.where, entry
-        if entry.facts and entry.facts != draft.entry.facts:
+        retyped = entry.facts and entry.facts != draft.entry.facts
+        if retyped and name_key(entry.facts) != name_key(draft.entry.facts):
             raise record.error(
                 f"the id {quoted(case_id)} has different facts at {draft.where}. "
                 "Give each case its own id, or make the facts the same."
@@ -102,12 +104,12 @@ class _Gatherer:
                 f"case {quoted(case_id)} has several defendants, and one has no name. "
                 'Give each a name, under "defendant" in a table or "name" in JSON.'
             )
-        if defendant.name in defendants:
+        if (key := name_key(defendant.name) or defendant.name) in defendants:
             raise record.error(
                 f"{quoted(defendant.name)} is listed twice in case {quoted(case_id)}. "
                 'List each defendant once, with ";" between their charges.'
             )
-        defendants[defendant.name] = defendant
+        defendants[key] = defendant
         check_limit(
             record.where, len(defendants), DEFENDANTS_PER_CASE, "defendants", "Check the ids."
         )
@@ -149,7 +151,7 @@ def _example(case_id: str, draft: _Draft) -> Example:
             "Each case needs its facts."
         )
     check_limit(draft.where, len(facts), CASE_CHARACTERS, "characters of facts", "Shorten them.")
-    names = tuple(draft.defendants)
+    names = tuple(defendant.name for defendant in defendants)
     elements: dict[str, tuple[Span, ...]] = {}
     if any(defendant.pieces for defendant in defendants):
         starts = mentions(facts, names)

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.cases import Charge, Example
 from harness.datasets.formats import read_records
 from harness.datasets.records import Record, key_for
-from harness.datasets.text import quoted, read_text
+from harness.datasets.text import name_key, quoted, read_text
 from harness.errors import InputError, did_you_mean
 
 _HEADER = (("name", "charges"),)
@@ -56,8 +56,8 @@ def charges_from_labels(labels: Mapping[str, str]) -> tuple[Charge, ...]:
                 f'{where}: {quoted(label)} may be one charge or several. Put ";" between '
                 "several; if it is one, list the charges in a charge file."
             )
-    fullest = {_spelling(label): label for label in sorted(labels, key=lambda x: (len(x), x))}
-    return tuple(Charge(name) for name in sorted(fullest.values()))
+    plainest = {_spelling(label): label for label in sorted(labels, key=_plainness)}
+    return tuple(Charge(name) for name in sorted(plainest.values()))
 
 
 def respellings(labels: Mapping[str, str], charges: Sequence[Charge]) -> dict[str, str]:
@@ -91,5 +91,9 @@ def relabelled(example: Example, names: Mapping[str, str | None]) -> Example:
 
 
 def _spelling(name: str) -> str:
-    """Punctuation counts here, since section 1.11 is not section 11.1."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix("罪")
+    return name_key(name).removesuffix("罪")
+
+
+def _plainness(label: str) -> tuple[bool, bool, int, str]:
+    """Of a charge's spellings, the best has its 罪, no odd letters and no full stop or capitals."""
+    return label.endswith("罪"), unicodedata.is_normalized("NFKC", label), -len(label), label

@@ -11,7 +11,7 @@ from harness.cases import UNNAMED, Case, Outcome, Prediction
 from harness.datasets.formats import read_records
 from harness.datasets.limits import REPLY_CHARACTERS, check_limit
 from harness.datasets.records import Record
-from harness.datasets.text import quoted, some_of
+from harness.datasets.text import name_key, quoted, some_of
 from harness.errors import InputError, did_you_mean
 
 _PREDICTION = TypeAdapter(Prediction)
@@ -149,7 +149,7 @@ def _is_one_defendant(record: Record) -> bool:
 def _by_defendant(record: Record, key: str, case: Case) -> list[tuple[str, Any]]:
     value = record.get(key)
     if isinstance(value, dict):
-        pairs = [(name.strip(), item) for name, item in value.items()]
+        pairs = list(value.items())
     elif key != "charges" and value in (None, "", []):
         return []
     elif _is_one_defendant(record):
@@ -164,12 +164,18 @@ def _by_defendant(record: Record, key: str, case: Case) -> list[tuple[str, Any]]
             f"say who gets what: {{{quoted(case.defendants[0])}: [...], ...}}, "
             'or in a table one row each with a "defendant" column.'
         )
-    for name, _ in pairs:
-        if name not in case.defendants:
-            remedy = (
-                f"It names none, so {quoted(key)} is a plain list."
-                if case.defendants == (UNNAMED,)
-                else f"It has {some_of(case.defendants)}.{did_you_mean(name, case.defendants)}"
-            )
-            raise record.error(f"case {quoted(case.id)} has no defendant {quoted(name)}. {remedy}")
-    return pairs
+    return [(_defendant(record, name, case), item) for name, item in pairs]
+
+
+def _defendant(record: Record, typed: str, case: Case) -> str:
+    if typed in case.defendants:
+        return typed
+    for name in case.defendants:
+        if name_key(name) == name_key(typed):
+            return name
+    remedy = (
+        "It names none, so give its charges as a plain list."
+        if case.defendants == (UNNAMED,)
+        else f"It has {some_of(case.defendants)}.{did_you_mean(typed, case.defendants)}"
+    )
+    raise record.error(f"case {quoted(case.id)} has no defendant {quoted(typed)}. {remedy}")

@@ -25,6 +25,8 @@ SYNONYMS = {
 
 _LIST_SEPARATOR = re.compile(r"[;；\n]")
 _WHOLE_NUMBER = re.compile(r"\A(\d+)\.0\Z")
+_ROUNDED_NUMBER = re.compile(r"\d(\.\d+)?[eE]\+\d+")
+_WIDE_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -60,7 +62,13 @@ class Record:
 
     def id(self) -> str:
         """The same for 7, "7" and the 7.0 that a spreadsheet makes of them."""
-        return _WHOLE_NUMBER.sub(r"\1", self.text("id"))
+        typed = self.text("id").translate(_WIDE_DIGITS)
+        if _ROUNDED_NUMBER.fullmatch(typed):
+            raise self.error(
+                f"the id {quoted(typed)} is a rounded number, so its digits may be lost. "
+                "Format the column as text, and enter the ids again."
+            )
+        return _WHOLE_NUMBER.sub(r"\1", typed)
 
     def texts(self, field: str) -> tuple[str, ...]:
         return self.as_texts(self.get(field), field)

@@ -20,6 +20,7 @@ Header = Sequence[Sequence[str]]
 
 DELIMITERS = ",\t;|，"
 ROWS_ABOVE_HEADER = 50
+_NO_VALUE = {"NaN", "nan", "N/A", "n/a", "NULL", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"}
 _LINE = re.compile(r".*\n|.+")  # unlike io.StringIO, this makes no second copy of the file
 
 
@@ -120,7 +121,8 @@ def _records(source: str, rows: Iterable[list[str]], columns: list[str]) -> Iter
                     f"{where}: {len(row)} cells under a header of {len(columns)}. "
                     "Put quotation marks around a cell that holds the separator."
                 )
-            cells = row + [""] * (len(columns) - len(row))
+            cells = ["" if cell in _NO_VALUE else cell for cell in row]
+            cells += [""] * (len(columns) - len(row))
             yield Record(where, dict(zip(columns, cells, strict=False)))
 
 

@@ -31,8 +31,12 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: str | Path) -> str:
     """A file's text, with `\\n` for every line ending. Valid UTF-8 is always read as UTF-8."""
-    # Any threshold would reject a looping model's replies as noise.
-    matches = from_bytes(read_bytes(Path(path)), cp_isolation=ENCODINGS, threshold=math.inf)
+    matches = from_bytes(
+        read_bytes(Path(path)),
+        cp_isolation=ENCODINGS,
+        threshold=math.inf,  # a looping model's replies look like noise, and are still text
+        preemptive_behaviour=False,  # a case that mentions an encoding does not declare one
+    )
     match = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
     if match is None:
         raise InputError(f"{path}: this is not readable as text. Save it as UTF-8.")
@@ -46,6 +50,12 @@ def unix_lines(text: str) -> str:
 def text_key(facts: str) -> str:
     """Equal for texts that differ only in spacing, punctuation, letter case or width."""
     return _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKC", facts).casefold()) or facts
+
+
+def name_key(name: str) -> str:
+    """Equal for one name typed two ways. Inner punctuation counts: section 1.11 is not 11.1."""
+    folded = unicodedata.normalize("NFKC", name).casefold().replace("’", "'")
+    return "".join(folded.split()).rstrip(".。")
 
 
 def detect_language(text: str) -> Language:
