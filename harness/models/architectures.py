@@ -23,13 +23,12 @@ def _on_gpu(device: str | None) -> bool:
 def _fine_tuning(dataset: Dataset, device: str | None) -> Defaults:
     name = "bert-base-chinese" if dataset.language == "zh" else "bert-base-uncased"
     shared = {"encoder": f"google-bert/{name}", "learning_rate": 5e-4}
-    if _on_gpu(device):  # the MUD paper's recipe
-        schedule = {"epochs": 20, "batch_size": 12, "encoder_learning_rate": 1e-5}
-        return shared | schedule | {"frozen_share": 0.0, "token_drop": 0.0}
-    defendants = sum(len(example.charges) for example in dataset.splits["train"])
-    epochs = 3 if defendants > 1000 else 10
-    schedule = {"epochs": epochs, "batch_size": 16, "encoder_learning_rate": 1e-4}
-    return shared | schedule | {"frozen_share": 0.33, "token_drop": 0.5}
+    if _on_gpu(device):  # the MUD paper's recipe; five cases hold about its 12 defendants
+        schedule = {"epochs": 20, "batch_size": 5, "encoder_learning_rate": 1e-5}
+        return shared | schedule | {"frozen_share": 0.0, "shared_share": 0.0, "token_drop": 0.0}
+    epochs = 4 if len(dataset.splits["train"]) > 500 else 15
+    schedule = {"epochs": epochs, "batch_size": 8, "encoder_learning_rate": 8e-5}
+    return shared | schedule | {"frozen_share": 0.33, "shared_share": 0.9, "token_drop": 0.3}
 
 
 def _ejudge(dataset: Dataset, device: str | None) -> Defaults:

@@ -52,8 +52,9 @@ def _from_wei(info: ModelInfo) -> dict[str, object]:
     recipe, ejudge = info.recipe, info.architecture == "ejudge"
     return {
         f"The encoder is `{recipe.encoder}`, trained for {recipe.epochs} epochs in batches of "
-        f"{recipe.batch_size} at a peak rate of {recipe.encoder_learning_rate}, with 8% warm-up. "
-        "The paper has Chinese RoBERTa, 20 epochs, 12, 1e-5 and 800 steps.": True,
+        f"{recipe.batch_size} cases at a peak rate of {recipe.encoder_learning_rate}, with 8% "
+        "warm-up. The paper has Chinese RoBERTa, 20 epochs, 12 defendants, 1e-5 "
+        "and 800 steps.": True,
         f"The embeddings and the lowest {recipe.frozen_share:.0%} of the layers are "
         "frozen.": recipe.frozen_share,
         f"With a BERT or RoBERTa encoder, each training step hides {recipe.token_drop:.0%} of the "
@@ -61,9 +62,13 @@ def _from_wei(info: ModelInfo) -> dict[str, object]:
         "all.": recipe.token_drop and recipe.frozen_share,
         "On a CPU, attention has no dropout.": info.hardware.startswith("cpu"),
         "Facts are read whole, in several windows if need be, not cut at 500 tokens.": True,
-        "In the facts, the defendant's name becomes one mark and the other defendants' names "
-        "another. The name itself leads the input, as in eq. 1, so on MUD the model can use the "
-        "letter, which follows the order of the indictment.": True,
+        "Each name becomes a letter, in the order in which the facts first give the names, so "
+        "neither the list of defendants nor MUD's own letters reach the model.": True,
+        f"With a BERT or RoBERTa encoder, the lowest {recipe.shared_share:.0%} of the layers read "
+        "a case once for all its defendants, and the defendant does not lead the input as in "
+        "eq. 1.": recipe.shared_share,
+        "Learned vectors mark the defendant's name, the clauses about them and the other names, "
+        "and half of each pooled vector is the mean state of their name.": True,
         "One encoder pass serves all modules: the elements' vector pools that pass's states, "
         "weighting each clause by its probability of being an element. Training uses both the "
         "extracted and the annotated elements, so the oracle setting needs no weights of its "

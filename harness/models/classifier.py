@@ -56,7 +56,7 @@ class ElementSelector(nn.Module):
             for clauses, kinds in zip(encoded, view, strict=True)
         ]
         seen = torch.cat(
-            [(c.tokens > 0) & bool(i.example.elements) for c, i in zip(encoded, items, strict=True)]
+            [c.seen() & bool(i.example.elements) for c, i in zip(encoded, items, strict=True)]
         )
         losses = F.cross_entropy(torch.cat(logits), torch.cat(annotated), reduction="none")
         return Reading(

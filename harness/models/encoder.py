@@ -1,4 +1,8 @@
-"""A pretrained encoder that reads a case for one defendant and sums its states by clause."""
+"""A pretrained encoder that reads a case for one defendant and sums its states by clause.
+
+Its layers run in three stretches. The frozen ones run once per case in a whole training, the
+shared ones once per case in a step, and the top ones once per defendant.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -16,25 +21,33 @@ from harness.models.base import Task
 from harness.models.passages import clauses_of
 from harness.models.pretrained import load_pretrained, window_size
 from harness.models.state_cache import StateCache
-from harness.models.windows import NO_CLAUSE, Window, WindowMaker
+from harness.models.windows import NO_CLAUSE, Role, Window, WindowMaker
 
 ASSETS = "encoder"
-# Their layers know position only through the states, so the stack can be run in two parts.
+# Their layers know position only through the states, so the stack can be run in stretches.
 SPLITTABLE = {"bert", "roberta", "xlm-roberta"}
+# The roles start small, and must grow to the size of the states within a few hundred steps.
+ROLE_GAIN = 4.0
+# The CPU kernels keep memory for every shape that they meet.
+LENGTH_STEP = 8
 
 
 @dataclass(frozen=True)
 class Clauses:
-    sums: Tensor  # (clauses, hidden)
-    tokens: Tensor  # (clauses,)
+    sums: Tensor  # (clauses + 1, hidden); the last row is for the defendant's name
+    tokens: Tensor  # (clauses + 1,)
 
     def means(self) -> Tensor:
-        return self.sums / self.tokens.clamp(min=1)[:, None]
+        return (self.sums / self.tokens.clamp(min=1)[:, None])[:-1]
+
+    def seen(self) -> Tensor:
+        return self.tokens[:-1] > 0
 
     def pool(self, weights: Tensor | None = None) -> Tensor:
-        """The mean state of the tokens, each weighted as its clause is."""
-        weights = torch.ones_like(self.tokens) if weights is None else weights
-        return weights @ self.sums / (weights @ self.tokens).clamp(min=1e-6)
+        """Half the mean state of the weighted clauses' tokens, half that of the name."""
+        weights = torch.ones_like(self.tokens[:-1]) if weights is None else weights
+        text = weights @ self.sums[:-1] / (weights @ self.tokens[:-1]).clamp(min=1e-6)
+        return (text + self.sums[-1] / self.tokens[-1]) / 2 if self.tokens[-1] else text
 
 
 class CaseEncoder(nn.Module):
@@ -46,10 +59,22 @@ class CaseEncoder(nn.Module):
         self.tokenizer, self.model = load_pretrained(source, task.revisions.get(source), device)
         self.device = device
         self.width: int = self.model.config.hidden_size
-        self._windows = WindowMaker(self.tokenizer, window_size(self.tokenizer, self.model))
+        stacks = [module for module in self.model.modules() if isinstance(module, nn.ModuleList)]
+        layers = max(stacks, key=len, default=nn.ModuleList())
+        self._frozen, shared = (
+            min(round((share or 0) * len(layers)), max(0, len(layers) - 1))
+            for share in (recipe.frozen_share, recipe.shared_share)
+        )
+        if self._frozen:
+            embeddings = getattr(self.model, "embeddings", self.model.get_input_embeddings())
+            for module in (embeddings, *layers[: self._frozen]):
+                module.requires_grad_(False)
+        self._top = max(self._frozen, shared) * (self.model.config.model_type in SPLITTABLE)
+        size = window_size(self.tokenizer, self.model)
+        self._windows = WindowMaker(self.tokenizer, size, not (self._top and shared))
+        width = self.width if self._top else self.model.get_input_embeddings().embedding_dim
+        self.roles = nn.Parameter(torch.zeros(len(Role), width, device=device))
         self._token_drop = recipe.token_drop or 0.0
-        self._frozen = self._freeze(recipe.frozen_share or 0.0)
-        self._split = bool(self._frozen) and self.model.config.model_type in SPLITTABLE
         self._dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
         self._cache = StateCache(self.width, self._dtype)
         if device.type == "cpu":  # drawing its random numbers costs as much as the attention
@@ -65,79 +90,83 @@ class CaseEncoder(nn.Module):
         """Read each case for the defendant beside it. `whole` drops no token in training."""
         grouped = [self._windows(case, defendant) for case, defendant in readings]
         windows = [window for group in grouped for window in group]
-        dropping = self.training and self._split and not whole
-        kept = [self._keep(window, self._token_drop * dropping) for window in windows]
+        distinct = {window.ids.tobytes(): window for window in windows}
+        drop = self._token_drop if self.training and self._top and not whole else 0.0
+        kept_of = {key: _keep(window, drop) for key, window in distinct.items()}
         with autocast(self.device):
-            states = self._run_split(windows, kept) if self._split else self._run_whole(windows)
-        rows = iter(zip(states.float(), windows, kept, strict=True))
+            states = self._split(windows, distinct, kept_of) if self._top else self._whole(windows)
+        rows = iter(states.float())
         found = []
         for (case, _), group in zip(readings, grouped, strict=True):
             numbers = np.arange(len(clauses_of(case.facts)))[:, None]
             sums, tokens = [], []
-            for state, window, keep in (next(rows) for _ in group):
-                members = torch.as_tensor(numbers == window.clauses[keep]).to(state)
-                sums.append(members @ state[: len(keep)])
+            for window in group:
+                kept = kept_of[window.ids.tobytes()]
+                inside = [numbers == window.clauses[kept], window.roles[kept] == Role.OWN_NAME]
+                members = torch.as_tensor(np.vstack(inside), device=self.device).float()
+                sums.append(members @ next(rows)[: len(kept)])
                 tokens.append(members.sum(1))
             found.append(Clauses(torch.stack(sums).sum(0), torch.stack(tokens).sum(0)))
         return found
 
-    def _freeze(self, share: float) -> int:
-        stacks = [module for module in self.model.modules() if isinstance(module, nn.ModuleList)]
-        layers = max(stacks, key=len, default=nn.ModuleList())
-        count = min(round(share * len(layers)), max(0, len(layers) - 1))
-        if count:
-            embeddings = getattr(self.model, "embeddings", self.model.get_input_embeddings())
-            for module in (embeddings, *layers[:count]):
-                module.requires_grad_(False)
-        return count
+    def _whole(self, windows: Sequence[Window]) -> Tensor:
+        inputs = self._inputs(windows)
+        words = self.model.get_input_embeddings()(inputs.pop("input_ids"))
+        roles = F.embedding(self._padded([window.roles for window in windows]), self.roles)
+        mask = self._padded([np.ones_like(window.ids) for window in windows])
+        return self.model(inputs_embeds=words + roles, attention_mask=mask, **inputs)[0]
 
-    def _keep(self, window: Window, drop: float) -> np.ndarray:
-        optional = np.flatnonzero(~window.essential & (window.clauses != NO_CLAUSE))
-        dropped = optional[torch.randperm(len(optional))[: int(drop * len(optional))].numpy()]
-        return np.setdiff1d(np.arange(len(window.ids)), dropped)
+    def _split(
+        self, windows: list[Window], distinct: dict[bytes, Window], kept: dict[bytes, np.ndarray]
+    ) -> Tensor:
+        layers, keys = self.model.encoder.layer, [window.ids.tobytes() for window in windows]
+        lower = self._lower(distinct)
+        states = self._padded([lower[key][kept[key]] for key in distinct]).float()
+        states = self._through(layers[self._frozen : self._top], states, list(kept.values()))
+        rows = {key: row for row, key in enumerate(distinct)}
+        roles = self._padded([w.roles[kept[key]] for w, key in zip(windows, keys, strict=True)])
+        states = states[[rows[key] for key in keys]] + ROLE_GAIN * F.embedding(roles, self.roles)
+        return self._through(layers[self._top :], states, [kept[key] for key in keys])
+
+    def _lower(self, windows: dict[bytes, Window]) -> dict[bytes, Tensor]:
+        """The states under the first layer that learns."""
+        found = {key: self._cache[key] for key in windows if key in self._cache}
+        if new := {key: window for key, window in windows.items() if key not in found}:
+            frozen = self.model.encoder.layer[: self._frozen].eval()
+            self.model.embeddings.train(self.training and not frozen)
+            states = self.model.embeddings(**self._inputs(list(new.values())))
+            states = self._through(frozen, states, [window.ids for window in new.values()])
+            for (key, window), state in zip(new.items(), states, strict=True):
+                found[key] = state[: len(window.ids)]
+                if frozen:
+                    found[key] = found[key].to("cpu", self._dtype)
+                    self._cache.offer(key, found[key])
+        return found
+
+    def _through(self, layers: nn.ModuleList, states: Tensor, rows: Sequence[np.ndarray]) -> Tensor:
+        """Run (windows, tokens, hidden) states, each window as long as its row."""
+        lengths = torch.tensor([len(row) for row in rows])
+        padding = torch.arange(states.shape[1]) >= lengths[:, None]
+        mask = (padding * -1e4).to(self.device, self._dtype)[:, None, None]
+        extra = -states.shape[1] % LENGTH_STEP
+        states, mask = F.pad(states, (0, 0, 0, extra)), F.pad(mask, (0, extra), value=-1e4)
+        for layer in layers:
+            states = layer(states, mask)
+        return states[:, : padding.shape[1]]
 
     def _inputs(self, windows: Sequence[Window]) -> dict[str, Tensor]:
-        def padded(rows: list[Any], value: int = 0) -> Tensor:
-            return pad_sequence([torch.as_tensor(row) for row in rows], True, value).to(self.device)
-
-        inputs = {
-            "input_ids": padded([w.ids for w in windows], self.tokenizer.pad_token_id or 0),
-            "attention_mask": padded([np.ones_like(w.ids) for w in windows]),
-        }
+        ids = [window.ids for window in windows]
+        inputs = {"input_ids": self._padded(ids, self.tokenizer.pad_token_id or 0)}
         if getattr(self.model.config, "type_vocab_size", 0) > 1:
-            inputs["token_type_ids"] = padded([w.types for w in windows])
+            inputs["token_type_ids"] = self._padded([window.types for window in windows])
         return inputs
 
-    def _run_whole(self, windows: Sequence[Window]) -> Tensor:
-        return self.model(**self._inputs(windows)).last_hidden_state
-
-    def _run_split(self, windows: Sequence[Window], kept: Sequence[np.ndarray]) -> Tensor:
-        lower = [state[keep] for state, keep in zip(self._lower(windows), kept, strict=True)]
-        states = pad_sequence(lower, batch_first=True).to(self.device).float()
-        return _through(self.model.encoder.layer[self._frozen :], states, list(map(len, kept)))
-
-    @torch.no_grad()
-    def _lower(self, windows: Sequence[Window]) -> list[Tensor]:
-        """The frozen layers' states, computed once for as many windows as the cache holds."""
-        keys = [window.ids.tobytes() for window in windows]
-        new = {key: w for key, w in zip(keys, windows, strict=True) if key not in self._cache}
-        computed = {}
-        if new:
-            inputs = self._inputs(list(new.values()))
-            lengths = inputs.pop("attention_mask").sum(1).tolist()
-            states = self.model.embeddings.eval()(**inputs)
-            states = _through(self.model.encoder.layer[: self._frozen].eval(), states, lengths)
-            for key, state, length in zip(new, states, lengths, strict=True):
-                computed[key] = state[:length].to("cpu", self._dtype).contiguous()
-                self._cache.offer(key, computed[key])
-        return [computed[key] if key in computed else self._cache[key] for key in keys]
+    def _padded(self, rows: Sequence[Any], value: int = 0) -> Tensor:
+        return pad_sequence([torch.as_tensor(row) for row in rows], True, value).to(self.device)
 
 
-def _through(layers: nn.ModuleList, states: Tensor, lengths: list[int]) -> Tensor:
-    padding = torch.arange(states.shape[1]) >= torch.tensor(lengths)[:, None]
-    mask = (padding * -1e4).to(
-        states.device, torch.bfloat16 if has_bfloat16(states.device) else None
-    )
-    for layer in layers:
-        states = layer(states, mask[:, None, None])  # (windows, tokens, hidden)
-    return states
+def _keep(window: Window, drop: float) -> np.ndarray:
+    """The positions left after dropping a share of the facts' tokens, but never a name."""
+    optional = np.flatnonzero((window.roles < Role.OWN_NAME) & (window.clauses != NO_CLAUSE))
+    dropped = optional[torch.randperm(len(optional))[: int(drop * len(optional))].numpy()]
+    return np.setdiff1d(np.arange(len(window.ids)), dropped)

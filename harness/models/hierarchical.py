@@ -10,49 +10,22 @@
 | sentence-mtl | either   | the same, and eq. 1 | fact-driven attention, Set Transformer  |
 """
 
-import zlib
 from pathlib import Path
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from harness.models.attention import WIDTH, BiGru, GlobalAttention, States
+from harness.models.attention import BiGru, GlobalAttention, States
 from harness.models.base import Arrays, Choice, Item, Task, Verdict
-from harness.models.frozen import Embedder, embedder, entity_finder
-from harness.models.masking import content_words, masked_sentences
+from harness.models.frozen import embedder, entity_finder
+from harness.models.masking import masked_sentences
 from harness.models.matchers import AttentiveMatcher, LinearMatcher, SiameseMatcher
 from harness.models.network import Network
 from harness.models.passages import sentence_evidence, sentence_labels
+from harness.models.sentences import HashedEmbedding, PretrainedEmbedding, SentenceReader
 
 DROPOUT = 0.5
-HASHED_WORDS = 2**14
-
-
-class SentenceReader(nn.Module):
-    """A sentence as a sequence of states: a GRU's over its words, or one from the encoder."""
-
-    def __init__(self, vectors: Embedder | None, by_word: bool) -> None:
-        super().__init__()
-        self._vectors = vectors
-        self.gru = BiGru() if by_word else None
-        self.embedding = (
-            nn.Linear(vectors.model.config.hidden_size, WIDTH)
-            if vectors
-            else nn.Embedding(HASHED_WORDS, WIDTH)
-        )
-
-    def forward(self, sentences: list[str]) -> States:
-        units = [content_words(text) if self.gru else [text] for text in sentences]
-        flat = [unit for sentence in units for unit in sentence]
-        if self._vectors:
-            inputs = self._vectors.vectors(flat)
-        else:
-            inputs = torch.tensor([zlib.crc32(word.encode()) % HASHED_WORDS for word in flat])
-        rows = self.embedding(inputs.to(self.embedding.weight.device))
-        rows = F.dropout(rows, DROPOUT / 2, self.training)
-        states = States.of(rows, [len(sentence) for sentence in units])
-        return self.gru(states) if self.gru else states
 
 
 class HierarchicalNetwork(Network):
@@ -60,15 +33,19 @@ class HierarchicalNetwork(Network):
         super().__init__(task, device)
         recipe, name, count = self.recipe, task.architecture, len(task.charges)
         assert recipe.encoder and recipe.entity_model
-        self._finder = vectors = None
+        self._finder = None
         if recipe.entity_model != "none":
             revision = task.revisions[recipe.entity_model]
             self._finder = entity_finder(recipe.entity_model, revision, self.device)
-        if recipe.ablation != "no-pretrained-vectors":
-            vectors = embedder(recipe.encoder, task.revisions[recipe.encoder], self.device)
-        self._vectors = vectors
-        self._by_word = not (recipe.sentence_encoder or name == "hier-bert")
-        self.reader = SentenceReader(vectors, self._by_word)
+        embedding = (
+            HashedEmbedding()
+            if recipe.ablation == "no-pretrained-vectors"
+            else PretrainedEmbedding(
+                embedder(recipe.encoder, task.revisions[recipe.encoder], self.device)
+            )
+        )
+        by_word = not (recipe.sentence_encoder or name == "hier-bert")
+        self.reader = SentenceReader(embedding, by_word)
         self.word_attention = GlobalAttention()
         self.sentence_gru = BiGru() if name != "bigru" else None
         self.sentence_attention = GlobalAttention()
@@ -76,8 +53,7 @@ class HierarchicalNetwork(Network):
         self.sentence_weight = nn.Linear(count, 1) if weighting else None
         self.matcher: nn.Module = LinearMatcher(count)
         if name in ("han-siamese", "fla", "sentence-mtl"):
-            reader = SentenceReader(vectors, self._by_word)
-            reader.embedding = self.reader.embedding
+            reader = SentenceReader(embedding, by_word)
             rules = [list(filter(str.strip, c.definition.splitlines())) for c in task.charges]
             as_set = name == "sentence-mtl" and recipe.ablation != "gru-matcher"
             siamese = name == "han-siamese"
@@ -89,14 +65,14 @@ class HierarchicalNetwork(Network):
         self.to(self.device)
 
     def begin(self, items: list[Item]) -> None:
-        self._read_ahead(items)
+        self.reader.embedding.standardise_on(self._units(items))
         self._document_weights = self._class_weights([item.charges for item in items])
         self._sentence_weights = self._class_weights(
             [labels for item in items for labels in sentence_labels(item)]
         )
 
     def outputs(self, items: list[Item]) -> list[Arrays]:
-        self._read_ahead(items)
+        self.reader.embedding.read_ahead(self._units(items))
         return super().outputs(items)
 
     def logits(self, items: list[Item]) -> tuple[Tensor, list[Tensor]]:
@@ -144,12 +120,9 @@ class HierarchicalNetwork(Network):
         evidence = sentence_evidence(item.case, indicated, self.charge_names)
         return Verdict(self.decide(item, output, choice), evidence)
 
-    def _read_ahead(self, items: list[Item]) -> None:
-        """The frozen models are far quicker on all texts at once than batch by batch."""
-        texts = [text for document in masked_sentences(items, self._finder) for text in document]
-        if self._vectors:
-            words = [word for text in texts for word in content_words(text)]
-            self._vectors.vectors(list(set(words if self._by_word else texts)))
+    def _units(self, items: list[Item]) -> list[str]:
+        texts = (text for document in masked_sentences(items, self._finder) for text in document)
+        return sorted({unit for text in texts for unit in self.reader.units(text)})
 
     def _class_weights(self, labels: list[tuple[str, ...]]) -> Tensor | None:
         if self.recipe.ablation == "no-class-weights":

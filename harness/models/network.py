@@ -5,6 +5,7 @@ import random
 import time
 from abc import abstractmethod
 from collections.abc import Callable
+from itertools import chain, groupby
 from pathlib import Path
 
 import torch
@@ -19,7 +20,7 @@ from harness.progress import note, progress
 
 WARMUP_SHARE = 0.08
 WEIGHT_DECAY = 0.01
-BATCHES_PER_POOL = 16
+BATCHES_PER_POOL = 32
 CHECKPOINT_SECONDS = 180
 
 
@@ -29,7 +30,7 @@ class Network(Model, nn.Module):
         torch.manual_seed(self.recipe.seed)
         self.device = choose_device(device)
         self.hardware = describe(self.device)
-        self.items_per_pass = self.recipe.batch_size or 1
+        self.cases_per_pass = self.recipe.batch_size or 1
         self._untrained: Arrays | None = None
 
     @abstractmethod
@@ -44,11 +45,16 @@ class Network(Model, nn.Module):
     def learned(self) -> dict[str, nn.Parameter]:
         return {name: value for name, value in self.named_parameters() if value.requires_grad}
 
+    def stored(self) -> dict[str, Tensor]:
+        """What training sets: the learned parameters, and statistics of the training data."""
+        buffers = {name: value for name, value in self.named_buffers() if "encoder." not in name}
+        return {**self.learned(), **buffers}
+
     def weights(self) -> Arrays:
-        return {name: value.detach().cpu().numpy().copy() for name, value in self.learned().items()}
+        return {name: value.detach().cpu().numpy().copy() for name, value in self.stored().items()}
 
     def load_weights(self, weights: Arrays) -> None:
-        for name, value in self.learned().items():
+        for name, value in self.stored().items():
             value.data.copy_(torch.from_numpy(weights[name]))
 
     def tensor(self, values: object) -> Tensor:
@@ -56,21 +62,22 @@ class Network(Model, nn.Module):
 
     def outputs(self, items: list[Item]) -> list[Arrays]:
         self.eval()
-        waiting = sorted(range(len(items)), key=lambda row: len(items[row].case.facts))
-        found: dict[int, Arrays] = {}
-        with torch.no_grad(), progress("predicting", len(items)) as advance:
+        cases = by_case(items)
+        waiting = sorted(range(len(cases)), key=lambda row: len(cases[row][0].case.facts))
+        found: dict[int, list[Arrays]] = {}
+        with torch.no_grad(), progress("predicting", len(cases)) as advance:
             while waiting:
-                rows = waiting[-self.items_per_pass :]
+                rows = waiting[-self.cases_per_pass :]
                 try:
-                    outputs = self([items[row] for row in rows])
+                    outputs = iter(self([item for row in rows for item in cases[row]]))
                 except torch.OutOfMemoryError:
                     self._shrink_pass()
                     continue
-                for row, output in zip(rows, outputs, strict=True):
-                    found[row] = {key: value.float().cpu().numpy() for key, value in output.items()}
+                for row in rows:
+                    found[row] = [_as_arrays(next(outputs)) for _ in cases[row]]
                 del waiting[-len(rows) :]
                 advance(len(rows))
-        return [found[row] for row in range(len(items))]
+        return [output for row in range(len(cases)) for output in found[row]]
 
     def fit(self, items: list[Item], dev_score: Callable[[], float], checkpoint: Path) -> None:
         """Train, and keep the weights of the epoch that scores best on dev."""
@@ -81,12 +88,13 @@ class Network(Model, nn.Module):
         self.begin(items)
         optimizer = self._optimizer()
         state = Checkpoint.resume(checkpoint, self.learned(), optimizer)
-        per_epoch = math.ceil(len(items) / recipe.batch_size)
+        cases = by_case(items)
+        per_epoch = math.ceil(len(cases) / recipe.batch_size)
         total = recipe.epochs * per_epoch
         saved_at = time.monotonic()
         with progress("training", total, state.step) as advance:
             for epoch in range(state.step // per_epoch, recipe.epochs):
-                batches = length_grouped(items, recipe.batch_size, f"{recipe.seed} {epoch}")
+                batches = length_grouped(cases, recipe.batch_size, f"{recipe.seed} {epoch}")
                 for batch in batches[state.step % per_epoch :]:
                     # Seeding each step makes a resumed training equal an unbroken one.
                     torch.manual_seed(hash((recipe.seed, state.step, rank())) % 2**63)
@@ -111,7 +119,7 @@ class Network(Model, nn.Module):
     def _optimizer(self) -> torch.optim.Optimizer:
         groups: dict[tuple[float | None, bool], list[nn.Parameter]] = {}
         for name, value in self.learned().items():
-            pretrained = name.startswith("encoder.")
+            pretrained = name.startswith("encoder.model.")
             peak = self.recipe.encoder_learning_rate if pretrained else self.recipe.learning_rate
             groups.setdefault((peak, value.ndim > 1), []).append(value)
         return torch.optim.AdamW(
@@ -122,18 +130,18 @@ class Network(Model, nn.Module):
             fused=True,
         )
 
-    def _find_gradients(self, batch: list[Item]) -> None:
+    def _find_gradients(self, batch: list[list[Item]]) -> None:
         self.train()
         own = batch[rank() :: world_size()]
         while True:
             self.zero_grad()
             try:
-                for start in range(0, len(own), self.items_per_pass):
-                    part = own[start : start + self.items_per_pass]
+                for start in range(0, len(own), self.cases_per_pass):
+                    part = list(chain(*own[start : start + self.cases_per_pass]))
                     loss = self.loss(part)
                     if not loss.isfinite():
                         raise HarnessError("The loss is not finite. Lower the learning rates.")
-                    (loss * len(part) / len(batch)).backward()
+                    (loss * len(part) / sum(map(len, batch))).backward()
                 break
             except torch.OutOfMemoryError:
                 self._shrink_pass()
@@ -143,13 +151,13 @@ class Network(Model, nn.Module):
                 torch.distributed.all_reduce(value.grad)
 
     def _shrink_pass(self) -> None:
-        if self.items_per_pass == 1:
+        if self.cases_per_pass == 1:
             raise HarnessError(
                 "One case does not fit in the GPU's memory. Use a smaller --encoder, a higher "
                 "--frozen-share, or --device cpu."
             ) from None
-        self.items_per_pass //= 2
-        note(f"Out of GPU memory: going on with {self.items_per_pass} defendant(s) per pass.")
+        self.cases_per_pass //= 2
+        note(f"Out of GPU memory: going on with {self.cases_per_pass} case(s) per pass.")
 
 
 def schedule(step: int, total: int) -> float:
@@ -158,14 +166,23 @@ def schedule(step: int, total: int) -> float:
     return min((step + 1) / warmup, (total - step) / max(1, total - warmup), 1.0)
 
 
-def length_grouped(items: list[Item], size: int, seed: str) -> list[list[Item]]:
+def by_case(items: list[Item]) -> list[list[Item]]:
+    """A case's defendants go through together, so that they can share its encoding."""
+    return [list(group) for _, group in groupby(items, lambda item: id(item.example))]
+
+
+def length_grouped(cases: list[list[Item]], size: int, seed: str) -> list[list[list[Item]]]:
     """Random batches whose cases are of like length, so that little of each is padding."""
     rng = random.Random(seed)
-    shuffled = rng.sample(items, len(items))
+    shuffled = rng.sample(cases, len(cases))
     batches = []
-    for start in range(0, len(items), size * BATCHES_PER_POOL):
+    for start in range(0, len(cases), size * BATCHES_PER_POOL):
         pool = shuffled[start : start + size * BATCHES_PER_POOL]
-        pool.sort(key=lambda item: len(item.case.facts))
+        pool.sort(key=lambda items: len(items[0].case.facts))
         batches += [pool[first : first + size] for first in range(0, len(pool), size)]
     rng.shuffle(batches)
     return batches
+
+
+def _as_arrays(output: dict[str, Tensor]) -> Arrays:
+    return {key: value.float().cpu().numpy() for key, value in output.items()}

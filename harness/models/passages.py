@@ -1,11 +1,14 @@
 """Cutting facts into sentences and clauses, and labelling those."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
 from harness.cases import ELEMENT_KINDS, Case, Span
+from harness.mentions import find_mentions
 from harness.models.base import Item
 
 Bounds = list[tuple[int, int]]
@@ -57,3 +60,12 @@ def sentence_evidence(case: Case, indicated: np.ndarray, names: Sequence[str]) -
         for (start, end), row in zip(sentences_of(case), indicated, strict=True)
         for column in np.flatnonzero(row)
     )
+
+
+def clause_subjects(case: Case) -> list[set[str]]:
+    """The defendants that each clause names or, if it names none, that the one before is about."""
+    ends = [end for _, end in clauses_of(case.facts)]
+    subjects: list[set[str]] = [set() for _ in ends]
+    for mention in find_mentions(case):
+        subjects[bisect_right(ends, mention.start)].add(mention.label)
+    return list(accumulate(subjects, lambda before, named: named or before))

@@ -27,13 +27,15 @@ class Recipe(Options):
     epochs: PositiveInt | None = None
     """passes over the training split"""
     batch_size: PositiveInt | None = None
-    """defendants per step, over all processes"""
+    """cases per step, over all processes"""
     learning_rate: PositiveFloat | None = None
     """peak rate for new layers"""
     encoder_learning_rate: PositiveFloat | None = None
     """peak rate for the encoder"""
     frozen_share: float | None = Field(None, ge=0, lt=1)
     """share of the encoder's layers, from the bottom, that stay as pretrained"""
+    shared_share: float | None = Field(None, ge=0, lt=1)
+    """share of the encoder's layers, from the bottom, that read a case once for all defendants"""
     token_drop: float | None = Field(None, ge=0, lt=1)
     """share of tokens that a training step hides from the layers above the frozen ones"""
     temperature: PositiveFloat | None = None

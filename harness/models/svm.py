@@ -1,6 +1,5 @@
 """`tfidf-svm`: a linear SVM per charge."""
 
-from bisect import bisect_right
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,9 +11,8 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from harness.cases import Case
-from harness.mentions import find_mentions
 from harness.models.base import Arrays, Choice, Item, Model
-from harness.models.passages import clauses_of, sentence_labels, sentences_of
+from harness.models.passages import clause_subjects, clauses_of, sentence_labels, sentences_of
 from harness.prompting.bm25 import CHINESE
 
 PENALTIES = (1.0, 0.3, 3.0)
@@ -100,17 +98,6 @@ class TfidfSvm(Model):
 
 
 def _own_clauses(text: str, item: Item) -> str:
-    """The clauses that name the defendant, and those that follow until another is named."""
-    mentions = find_mentions(Case("", text, item.case.defendants))
-    clauses = clauses_of(text)
-    ends = [end for _, end in clauses]
-    named: dict[int, set[str]] = {}
-    for mention in mentions:
-        named.setdefault(bisect_right(ends, mention.start), set()).add(mention.label)
-    subjects: set[str] = set()
-    kept = []
-    for row, (start, end) in enumerate(clauses):
-        subjects = named.get(row, subjects)
-        if item.defendant in subjects:
-            kept.append(text[start:end])
-    return "".join(kept)
+    subjects = clause_subjects(Case("", text, item.case.defendants))
+    pairs = zip(clauses_of(text), subjects, strict=True)
+    return "".join(text[start:end] for (start, end), names in pairs if item.defendant in names)

@@ -10,7 +10,7 @@ def tiny_encoder(tmp_path_factory, demo):
     from transformers import BertConfig, BertModel, BertTokenizer
 
     texts = [e.case.facts for split in demo.splits.values() for e in split]
-    texts += [f"{charge.name}: {charge.definition} @ #" for charge in demo.charges]
+    texts += [f"{charge.name}: {charge.definition} b c d e" for charge in demo.charges]
     words = sorted(set(re.findall(r"\w+|\S", " ".join(texts).lower())))
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
     folder = tmp_path_factory.mktemp("encoder")

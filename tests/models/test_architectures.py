@@ -30,7 +30,7 @@ def test_it_learns_reloads_and_predicts_alike_at_any_batch_size(cli, demo, flags
         assert float(by_split["dev"][metric]) == in_training
     examples = [Example(example.case) for example in demo.splits["test"]]
     together = trained.outputs(examples)
-    trained.model.items_per_pass = 1
+    trained.model.cases_per_pass = 1
     for one, other in zip(together, trained.outputs(examples), strict=True):
         for key in one:
             assert np.allclose(one[key], other[key], atol=0.03)

@@ -70,14 +70,12 @@ def test_a_lack_of_memory_splits_the_batch(cli, flags_for, monkeypatch):
     read = EncoderClassifier.read
 
     def cramped(self, items):
-        if len(items) > 5:
+        if len(items) > 3:
             raise torch.OutOfMemoryError
         return read(self, items)
 
     monkeypatch.setattr(EncoderClassifier, "read", cramped)
-    assert "4 defendant(s) per pass" in cli(
-        "train", "encoder", *flags_for("encoder"), "--epochs", 1
-    )
+    assert "1 case(s) per pass" in cli("train", "encoder", *flags_for("encoder"), "--epochs", 1)
     assert dev_scores("encoder-demo")["acc"] > 0
 
 
