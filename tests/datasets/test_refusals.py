@@ -67,18 +67,19 @@ def test_a_bad_record_is_named_with_its_cause(line, cause):
     assert cause in message
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "cause"),
-    [
-        ("a.csv", "number,story\n1,x\n", 'no header row with "id" and "facts"'),
-        ("a.csv", "id,facts\n", "no cases"),
-        ("a.csv", "id,facts,charge 1,charge 2\n1,x,a,b\n", "the same name"),
-        ("a.json", '[{"facts": "x"}, ', "cut short"),
-        ("a.xlsx", "id,facts\n1,x\n", "not a readable workbook"),
-        ("a.xls", "", "Save it as .xlsx"),
-    ],
-)
-def test_a_bad_file_is_named_with_its_cause(name, text, cause):
+BAD_FILES = {
+    'no header row with "id" and "facts"': ("a.csv", "number,story\n1,x\n"),
+    "no cases": ("a.csv", "id,facts\n"),
+    "the same name": ("a.csv", "id,facts,charge 1,charge 2\n1,x,a,b\n"),
+    "cut short": ("a.json", '[{"facts": "x"}, '),
+    "not a readable workbook": ("a.xlsx", "id,facts\n1,x\n"),
+    "Save it as .xlsx": ("a.xls", ""),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_a_bad_file_is_named_with_its_cause(cause):
+    name, text = BAD_FILES[cause]
     message = refusal(save(name, text))
     assert message.startswith(name)
     assert cause in message
