@@ -41,7 +41,7 @@ def load_dataset(source: str | Path, language: Language | None = None) -> Datase
             f"{path}: this folder has no train, dev or test file. Name one so, with an ending of "
             f"{', '.join(SUFFIXES)}, or give the path of a file."
         )
-    return _load(name, files, language)
+    return _load(name, str(source), files, language)
 
 
 def folder_files(folder: Path) -> dict[str, Path]:
@@ -65,11 +65,12 @@ def _load_named(name: str, language: Language | None) -> Dataset:
         part: fetch(file, named.folder) if isinstance(file, RemoteFile) else file
         for part, file in named.files.items()
     }
-    return _load(name, files, language, named.stray_labels, named.notes)
+    return _load(name, name, files, language, named.stray_labels, named.notes)
 
 
 def _load(
     name: str,
+    source: str,
     files: Mapping[str, Path],
     language: Language | None,
     strays: Sequence[str] = (),
@@ -97,4 +98,4 @@ def _load(
         }
     sample = (e.case.facts for examples in splits.values() for e in examples[:_LANGUAGE_SAMPLE])
     language = language or detect_language(" ".join(sample))
-    return Dataset(name, charges, splits, language, tuple(notes))
+    return Dataset(name, charges, splits, language, tuple(notes), source)

@@ -24,6 +24,9 @@ from harness.models.recipe import Recipe
 from harness.models.selection import Fold, choose, folds_of, merit, unlabelled
 from harness.progress import note
 
+CASES_WORTH_REPORTING = 500
+"""With fewer, an epoch is too short for its dev score to be news."""
+
 
 def train_model(
     architecture: str,
@@ -97,6 +100,7 @@ def _train_fold(model: Model, fold: Fold, number: int, draft: Path) -> list[Arra
         score = merit(scores, model.task.multi_label)
         if not best or score >= best[0]:
             best = (score, outputs, model.weights())
+        if len(fold.train) >= CASES_WORTH_REPORTING:
             note(f"dev: macro-F1 {scores['macro_f1']:.1f}, case accuracy {scores['case_acc']:.1f}")
         return score
 
