@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from harness.cases import Case, Dataset, Prediction
 from harness.datasets import load_dataset
+from harness.errors import InputError
 from harness.reporting.comparison import compare_runs
 from harness.reporting.leaderboard import COLUMNS, leaderboard_rows, write_leaderboard
 from harness.runs.answers import Predictor, score_file, score_function
@@ -41,7 +43,11 @@ def evaluate(
     loaded, flags = _with_dataset(dataset, settings)
     if callable(model):
         options = RunSettings.parse(flags)
-        label = name or getattr(model, "__name__", type(model).__name__)
+        if suite or options.dry_run:
+            raise InputError("A function takes no suite and no dry_run.")
+        label = name or getattr(model, "__name__", "<unnamed>")
+        if not name and label.startswith("<"):
+            raise InputError("Give this function a name=, or its run would replace another's.")
         return _rows([score_function(Benchmark(options, loaded), model, label)], options.results)
     plan = make_plan(suite, flags | ({"model": model} if model else {}))
     evaluation = Evaluation(plan, loaded)
@@ -74,7 +80,13 @@ def predict(
     """Charges for new cases. An LLM takes its candidate charges from `dataset`."""
     loaded = load_dataset(dataset) if isinstance(dataset, str | Path) else dataset
     plan = make_plan(None, settings | {"model": model})
-    return predict_cases(plan, cases, loaded).predictions if cases else []
+    try:
+        checked = TypeAdapter(list[Case]).validate_python([asdict(case) for case in cases])
+    except (TypeError, ValueError):
+        raise InputError(
+            'Give a list of cases, each as Case("id", "facts", ("Ann", "Bo")).'
+        ) from None
+    return predict_cases(plan, checked, loaded).predictions if checked else []
 
 
 def leaderboard(results: str | Path = "results") -> pd.DataFrame:

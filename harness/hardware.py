@@ -1,8 +1,14 @@
 """Choosing the device and the number format."""
 
+import os
+
 import torch
 
 from harness.errors import InputError
+
+# The CPU kernels keep memory for each shape that they meet, and texts bring hundreds of shapes.
+os.environ.setdefault("LRU_CACHE_CAPACITY", "24")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "24")
 
 
 def choose_device(name: str | None = None) -> torch.device:

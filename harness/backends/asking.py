@@ -18,16 +18,26 @@ class Asker:
         self._backend = backend
         self._store = store
         self._identity = digest(backend.identity)
-        self._fresh = fresh
-        self._received: set[str] = set()
+        number, finished = store.era(self._identity)
+        # Asking afresh starts an era, unless the command is resuming one that was cut short.
+        self._era = number + (fresh and finished)
+        self._era_is_open = fresh or not finished
+        self._namespace = self._identity + "+" * self._era
+
+    def begin(self) -> None:
+        if self._era_is_open:
+            self._store.set_era(self._identity, self._era, finished=False)
+
+    def finish(self) -> None:
+        if self._era_is_open:
+            self._store.set_era(self._identity, self._era, finished=True)
 
     def request(self, messages: list[Message], form: AnswerForm | None) -> Request:
         constraint = form and (form.defendants, form.charges, form.multi_label)
-        return Request(digest([self._identity, messages, constraint]), messages, form)
+        return Request(digest([self._namespace, messages, constraint]), messages, form)
 
     def stored(self, key: str) -> Reply | None:
-        """The stored reply. When asking afresh, only one received since then counts."""
-        return None if self._fresh and key not in self._received else self._store.get(key)
+        return self._store.get(key)
 
     def ask(self, requests: Iterable[Request], advance: Callable[[], object]) -> None:
         """Leave a reply to each request in the store, or raise HarnessError."""
@@ -48,8 +58,6 @@ class Asker:
                 _check_constrained(request.form, reply)
             previous, clock = clock, time.monotonic()
             self._store.put(request.key, replace(reply, seconds=clock - previous))
-            if self._fresh:
-                self._received.add(request.key)
             advance()
 
         pending = missing()

@@ -1,5 +1,6 @@
 """What the two in-process back ends share."""
 
+import gc
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -22,7 +23,10 @@ def chunks(requests: Iterator[Request], size: int) -> Iterator[list[Request]]:
 def template_fields(options: ModelOptions) -> dict[str, Any]:
     """The variables that the options pass to the model's chat template."""
     effort = {"reasoning_effort": options.reasoning_effort} if options.reasoning_effort else {}
-    return effort | options.request_field.get("chat_template_kwargs", {})
+    fields = options.request_field.get("chat_template_kwargs", {})
+    if not isinstance(fields, dict):
+        raise InputError('chat_template_kwargs takes a JSON object: {"enable_thinking": false}')
+    return effort | fields
 
 
 class ChatEncoder:
@@ -69,3 +73,10 @@ def check_room(window: int, max_tokens: int) -> None:
 def public_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
     """Engine arguments as a run may record them: without a hub token."""
     return {key: value for key, value in arguments.items() if key not in ("token", "hf_token")}
+
+
+def free_memory() -> None:
+    import torch
+
+    gc.collect()
+    torch.cuda.empty_cache()

@@ -28,6 +28,8 @@ class Reply:
     completion_tokens: int | None = None
     seconds: float = 0.0
     """Its share of the wall time of the run that asked for it."""
+    may_be_too_long: bool = False
+    """Whether it was rejected for no known reason, so that a shorter prompt is worth a try."""
 
 
 Deliver = Callable[[Request, Reply], None]
@@ -46,3 +48,6 @@ class Backend(Protocol):
 
         Raises HarnessError if a request is left without one.
         """
+
+    def close(self) -> None:
+        """Free any weights, to make room for the next model."""

@@ -29,6 +29,15 @@ class ReplyStore:
             "INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, json.dumps(asdict(reply))]
         )
 
+    def era(self, identity: str) -> tuple[int, bool]:
+        """How often a model's replies were set aside, and whether a run has finished since."""
+        query = "SELECT number, finished FROM eras WHERE identity = ?"
+        return self._connection.execute(query, [identity]).fetchone() or (0, True)
+
+    def set_era(self, identity: str, number: int, finished: bool) -> None:
+        query = "INSERT OR REPLACE INTO eras VALUES (?, ?, ?)"
+        self._connection.execute(query, [identity, number, finished])
+
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[ReplyStore]:
@@ -64,4 +73,7 @@ def _prepare(connection: sqlite3.Connection, path: Path) -> None:
     if not version:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT)")
+        connection.execute(
+            "CREATE TABLE IF NOT EXISTS eras (identity TEXT PRIMARY KEY, number INT, finished INT)"
+        )
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

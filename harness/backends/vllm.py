@@ -9,6 +9,7 @@ from harness.backends.local import (
     ChatEncoder,
     check_room,
     chunks,
+    free_memory,
     public_arguments,
     template_fields,
 )
@@ -88,6 +89,11 @@ class VllmBackend:
                     deliver(request, reply)
             if not all(replies):
                 raise HarnessError("vLLM aborted a request. The same command asks for it again.")
+
+    def close(self) -> None:
+        if self._engine is not None:
+            self._engine = None  # its finalizers stop the workers
+            free_memory()
 
     def _start(self) -> Any:
         try:

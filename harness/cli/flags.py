@@ -45,5 +45,7 @@ class _Pairs(argparse.Action):
         try:
             value = json.loads(text)
         except ValueError:
+            if text.startswith(("{", "[")):
+                parser.error(f"{option} {pair} is not JSON. Put 'single quotes' around it all.")
             value = {"true": True, "false": False}.get(text.lower(), text)
         setattr(namespace, self.dest, getattr(namespace, self.dest, {}) | {key: value})

@@ -1,6 +1,6 @@
 """The lines of `predictions.jsonl`, and files of answers made elsewhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -78,15 +78,20 @@ def parse_prediction(record: Mapping[str, Any]) -> Prediction:
         raise InputError('under "evidence": each span must be [start, end, label].') from None
 
 
-def read_answers(path: str | Path, cases: Sequence[Case]) -> list[Prediction | RawReply]:
-    """Exactly one answer for each case, in the cases' order. Charges stay as they were typed."""
+def read_answers(
+    path: str | Path, cases: Sequence[Case], unscored: Container[str] = ()
+) -> list[Prediction | RawReply]:
+    """Exactly one answer for each case, in the cases' order. Charges stay as they were typed.
+
+    Answers to the `unscored` ids are passed over.
+    """
     by_id = {case.id: case for case in cases}
     records: dict[str, list[Record]] = {}
     for record in read_records(Path(path), _HEADER):
         if not (case_id := record.id()):
             raise record.error('no value under "id". Each answer needs the id of its case.')
         records.setdefault(case_id, []).append(record)
-    unknown = [case_id for case_id in records if case_id not in by_id]
+    unknown = [case_id for case_id in records if case_id not in by_id and case_id not in unscored]
     missing = [case_id for case_id in by_id if case_id not in records]
     if unknown:
         also = f" No answer has the id {some_of(missing)}." if missing else ""

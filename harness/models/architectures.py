@@ -45,9 +45,9 @@ def _hierarchical(dataset: Dataset, device: str | None) -> Defaults:
     return {
         "encoder": f"sentence-transformers/{vectors}",
         "entity_model": "dslim/bert-base-NER" if english else "none",
-        "epochs": 15,
+        "epochs": 12,
         "batch_size": 4,
-        "learning_rate": 2e-3,
+        "learning_rate": 3e-3,
     }
 
 

@@ -78,10 +78,11 @@ def _from_wei(info: ModelInfo) -> dict[str, object]:
         "Rule vectors are centred, and each side of the cosine has a linear projection.": ejudge,
         "The negatives of eq. 6 are the batch's other defendants, not four samples, and the loss "
         "also runs from elements to rules.": ejudge,
-        f"τ is {recipe.temperature}, not searched. The grid for β also holds 1, 3, 10 and "
-        "30.": ejudge,
+        f"τ is {recipe.temperature}, not searched.": ejudge and "--search-t" not in info.command,
+        "The grid for β also holds 1, 3, 10 and 30.": ejudge,
         "The ablations reuse these weights. A linear classifier, trained beside the model "
-        "without changing it, stands in for the Rule Selector.": ejudge,
+        "without changing it, stands in for the Rule Selector. Without the Verifier, the "
+        "likeliest category alone is searched, which is η = 1.": ejudge,
     }
 
 
@@ -97,9 +98,10 @@ def _from_paul(info: ModelInfo) -> dict[str, object]:
         f"Entities are found by `{recipe.entity_model}`, not spaCy, and the stop words are "
         "scikit-learn's.": recipe.entity_model != "none",
         "Only the defendants' names are masked.": recipe.entity_model == "none",
-        f"AdamW with warm-up and decay runs {recipe.epochs} epochs in batches of "
-        f"{recipe.batch_size} at a peak rate of {recipe.learning_rate}. The paper has Adam, 200 "
-        "epochs, 64 and 0.001.": True,
+        f"Adam, with warm-up, decay and gradient clipping, runs {recipe.epochs} epochs "
+        f"in batches of {recipe.batch_size} at a peak rate of {recipe.learning_rate}. "
+        "The paper has 200 epochs, 64 and 0.001.": True,
+        "Dropout of 0.5 acts on word, sentence and document vectors, and nowhere else.": True,
         "The threshold is selected, not fixed at 0.5, and the likeliest charge is always "
         "given.": info.multi_label,
         "The documents are those of the training split. The paper's Train-Doc set is not "

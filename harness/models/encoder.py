@@ -28,7 +28,7 @@ ASSETS = "encoder"
 SPLITTABLE = {"bert", "roberta", "xlm-roberta"}
 # The roles start small, and must grow to the size of the states within a few hundred steps.
 ROLE_GAIN = 4.0
-# The CPU kernels keep memory for every shape that they meet.
+# Round lengths run faster, and bring fewer shapes.
 LENGTH_STEP = 8
 
 

@@ -9,12 +9,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from harness.cases import Case
+from harness.datasets import text_key
 from harness.errors import InputError, did_you_mean
-from harness.files import write_json, write_text
+from harness.files import digest, write_json, write_text
 from harness.models.recipe import Recipe
 
 FORMAT_VERSION = 1
 INFO_FILE = "model.json"
+SEEN_FILE = "seen.json"
+"""The fingerprints of the training cases."""
 
 
 class ModelInfo(BaseModel, frozen=True):
@@ -35,6 +39,10 @@ class ModelInfo(BaseModel, frozen=True):
     resumed: bool
     """Whether `seconds` counts only the time since a checkpoint."""
     peak_memory_gb: float | None
+
+
+def fingerprint(case: Case) -> str:
+    return digest(text_key(case.facts))[:16]
 
 
 def member_path(weights: Path, number: int) -> Path:

@@ -23,12 +23,13 @@ from harness.models.masking import masked_sentences
 from harness.models.matchers import AttentiveMatcher, LinearMatcher, SiameseMatcher
 from harness.models.network import Network
 from harness.models.passages import sentence_evidence, sentence_labels
-from harness.models.sentences import HashedEmbedding, PretrainedEmbedding, SentenceReader
-
-DROPOUT = 0.5
+from harness.models.sentences import DROPOUT, HashedEmbedding, PretrainedEmbedding, SentenceReader
 
 
 class HierarchicalNetwork(Network):
+    weight_decay = 5e-4
+    decay_is_decoupled = False
+
     def __init__(self, task: Task, device: str | None = None, folder: Path | None = None) -> None:
         super().__init__(task, device)
         recipe, name, count = self.recipe, task.architecture, len(task.charges)

@@ -19,12 +19,15 @@ from harness.models.processes import rank, world_size
 from harness.progress import note, progress
 
 WARMUP_SHARE = 0.08
-WEIGHT_DECAY = 0.01
 BATCHES_PER_POOL = 32
 CHECKPOINT_SECONDS = 180
 
 
 class Network(Model, nn.Module):
+    weight_decay = 0.01
+    decay_is_decoupled = True
+    """As in AdamW. Otherwise it is an L2 penalty."""
+
     def __init__(self, task: Task, device: str | None = None, folder: Path | None = None) -> None:
         super().__init__(task)
         torch.manual_seed(self.recipe.seed)
@@ -122,11 +125,12 @@ class Network(Model, nn.Module):
             pretrained = name.startswith("encoder.model.")
             peak = self.recipe.encoder_learning_rate if pretrained else self.recipe.learning_rate
             groups.setdefault((peak, value.ndim > 1), []).append(value)
-        return torch.optim.AdamW(
+        return torch.optim.Adam(
             [
-                {"params": values, "peak": peak, "weight_decay": WEIGHT_DECAY * decays}
+                {"params": values, "peak": peak, "weight_decay": self.weight_decay * decays}
                 for (peak, decays), values in groups.items()
             ],
+            decoupled_weight_decay=self.decay_is_decoupled,
             fused=True,
         )
 

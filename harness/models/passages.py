@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
 
 import numpy as np
 
@@ -58,7 +57,7 @@ def sentence_evidence(case: Case, indicated: np.ndarray, names: Sequence[str]) -
     return tuple(
         Span(start, end, names[column])
         for (start, end), row in zip(sentences_of(case), indicated, strict=True)
-        for column in np.flatnonzero(row)
+        for column in np.flatnonzero(row).tolist()
     )
 
 
@@ -68,4 +67,6 @@ def clause_subjects(case: Case) -> list[set[str]]:
     subjects: list[set[str]] = [set() for _ in ends]
     for mention in find_mentions(case):
         subjects[bisect_right(ends, mention.start)].add(mention.label)
-    return list(accumulate(subjects, lambda before, named: named or before))
+    for row in range(1, len(subjects)):
+        subjects[row] = subjects[row] or subjects[row - 1]
+    return subjects

@@ -3,6 +3,7 @@
 import zlib
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from harness.models.attention import WIDTH, BiGru, States
@@ -10,6 +11,9 @@ from harness.models.frozen import Embedder
 from harness.models.masking import content_words
 
 HASHED_WORDS = 2**13
+DROPOUT = 0.5
+SPREAD = 0.3
+"""The standard deviation that pretrained vectors are brought to."""
 
 
 class Embedding(nn.Module):
@@ -44,8 +48,10 @@ class PretrainedEmbedding(Embedding):
         self.spread.copy_((vectors - vectors.mean(0)).std().clamp(min=1e-3))
 
     def forward(self, units: list[str]) -> Tensor:
-        vectors = self._embedder.vectors(units).to(self.mean.device)
-        return self.projection((vectors - self.mean) / self.spread)
+        rows = {unit: row for row, unit in enumerate(dict.fromkeys(units))}
+        vectors = self._embedder.vectors(list(rows)).to(self.mean.device)
+        vectors = F.dropout((vectors - self.mean) * (SPREAD / self.spread), DROPOUT, self.training)
+        return self.projection(vectors)[[rows[unit] for unit in units]]
 
 
 class HashedEmbedding(Embedding):
@@ -55,14 +61,14 @@ class HashedEmbedding(Embedding):
 
     def forward(self, units: list[str]) -> Tensor:
         rows = [zlib.crc32(unit.encode()) % HASHED_WORDS for unit in units]
-        return self.table(torch.tensor(rows, device=self.table.weight.device))
+        vectors = self.table(torch.tensor(rows, device=self.table.weight.device))
+        return F.dropout(vectors * SPREAD, DROPOUT, self.training)
 
 
 class SentenceReader(nn.Module):
     def __init__(self, embedding: Embedding, by_word: bool) -> None:
         super().__init__()
         self.embedding = embedding
-        self.dropout = nn.Dropout(0.25)
         self.gru = BiGru() if by_word else None
 
     def units(self, sentence: str) -> list[str]:
@@ -70,6 +76,6 @@ class SentenceReader(nn.Module):
 
     def forward(self, sentences: list[str]) -> States:
         units = [self.units(sentence) for sentence in sentences]
-        rows = self.dropout(self.embedding([unit for sentence in units for unit in sentence]))
+        rows = self.embedding([unit for sentence in units for unit in sentence])
         states = States.of(rows, [len(sentence) for sentence in units])
         return self.gru(states) if self.gru else states

@@ -1,7 +1,7 @@
 """Predicting with a finished model."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from harness.errors import InputError
 from harness.files import file_digest
 from harness.models.architectures import find_architecture
 from harness.models.base import Arrays, Model, Task, items_of, predictions_of
-from harness.models.folder import ModelFolder, member_path
+from harness.models.folder import SEEN_FILE, ModelFolder, fingerprint, member_path
 
 
 class TrainedModel:
@@ -38,6 +38,10 @@ class TrainedModel:
     @cached_property
     def weights_hash(self) -> str:
         return file_digest(self._members)
+
+    def count_seen(self, cases: Iterable[Case]) -> int:
+        seen = set(json.loads((self._weights / SEEN_FILE).read_text(encoding="utf-8")))
+        return sum(fingerprint(case) in seen for case in cases)
 
     def outputs(self, examples: Sequence[Example]) -> list[Arrays]:
         """Each defendant's scores, averaged over the folds' models."""

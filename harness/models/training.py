@@ -4,8 +4,9 @@ import json
 import shutil
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,12 +14,12 @@ from safetensors.numpy import load_file, save_file
 
 from harness.cases import Dataset
 from harness.errors import InputError
-from harness.files import digest, replacing, write_json
+from harness.files import digest, replacing, write_json, write_text
 from harness.hub import pin_revision
 from harness.models.architectures import complete_recipe, find_architecture
-from harness.models.base import Arrays, Model, Task, items_of
+from harness.models.base import Arrays, Choice, Model, Task, items_of
 from harness.models.card import model_card
-from harness.models.folder import ModelFolder, ModelInfo, member_path
+from harness.models.folder import SEEN_FILE, ModelFolder, ModelInfo, fingerprint, member_path
 from harness.models.processes import process_group, rank, wait_for_all, world_size
 from harness.models.recipe import Recipe
 from harness.models.selection import Fold, choose, folds_of, merit, unlabelled
@@ -28,63 +29,86 @@ CASES_WORTH_REPORTING = 500
 """With fewer, an epoch is too short for its dev score to be news."""
 
 
+@dataclass(frozen=True)
+class _Trial:
+    recipe: Recipe
+    weights: Path
+    choice: Choice
+    scores: dict[str, float]
+    hardware: str
+
+
 def train_model(
     architecture: str,
     dataset: Dataset,
-    asked: Recipe,
+    candidates: Sequence[Recipe],
     folder: ModelFolder,
     command: str,
     device: str | None = None,
     overwrite: bool = False,
 ) -> ModelInfo | None:
-    """Train into `folder`. Under a launcher, only the first process returns the result."""
-    recipe = complete_recipe(architecture, asked, dataset, device)
-    folds = folds_of(dataset, recipe)
+    """Train each candidate, and finish `folder` with the one that does best on held-out cases.
+
+    Under a launcher, only the first process returns the result.
+    """
+    recipes = [complete_recipe(architecture, asked, dataset, device) for asked in candidates]
+    folds = folds_of(dataset, recipes[0])
     if folder.is_trained and not overwrite:
         raise InputError(
             f"{folder.path} holds finished weights. Choose another --name, or add --overwrite."
         )
-    pretrained = {recipe.encoder, recipe.entity_model} - {"none"}
+    pretrained = {recipes[0].encoder, recipes[0].entity_model} - {"none"}
     revisions = {name: pin_revision(name) for name in sorted(filter(None, pretrained))}
-    task = Task(architecture, recipe, dataset.charges, dataset.multi_label, revisions)
+    tasks = [
+        Task(architecture, r, dataset.charges, dataset.multi_label, revisions) for r in recipes
+    ]
     with ExitStack() as stack:
         device = stack.enter_context(process_group(device))
         if not rank():
             stack.enter_context(_lock(folder))
-            _open_checkpoint(folder, digest(repr((task, folds))), overwrite)
+            _open_checkpoint(folder, digest(repr((tasks, folds))), overwrite)
         wait_for_all()
         started = time.monotonic()
         resumed = any(folder.checkpoint.rglob("*.safetensors"))
-        model = find_architecture(architecture).load()(task, device)
-        draft = folder.checkpoint / "weights"
-        outputs = [
-            output
-            for number, fold in enumerate(folds)
-            for output in _train_fold(model, fold, number, draft)
+        trials = [
+            _train_task(task, folds, folder.checkpoint / str(number) / "weights", device)
+            for number, task in enumerate(tasks)
         ]
         if rank():
             return None
-        choice, scores = choose(model, [e for fold in folds for e in fold.dev], outputs)
-        model.save_assets(draft)
-        write_json(draft / "charges.json", [asdict(charge) for charge in dataset.charges])
+        best = max(filter(None, trials), key=lambda t: merit(t.scores, dataset.multi_label))
         info = ModelInfo(
             architecture=architecture,
             dataset=dataset.name,
             command=command,
-            recipe=recipe,
+            recipe=best.recipe,
             revisions=revisions,
             charges=dataset.charge_names,
             multi_label=dataset.multi_label,
             members=len(folds),
-            choice=choice,
-            dev_scores={name: round(value, 2) for name, value in scores.items()},
-            hardware=model.hardware + f", {world_size()} processes" * (world_size() > 1),
+            choice=best.choice,
+            dev_scores={name: round(value, 2) for name, value in best.scores.items()},
+            hardware=best.hardware + f", {world_size()} processes" * (world_size() > 1),
             seconds=round(time.monotonic() - started),
             resumed=resumed,
             peak_memory_gb=_peak_memory_gb(),
         )
-        folder.finish(draft, info, model_card(folder.path.name, info))
+        folder.finish(best.weights, info, model_card(folder.path.name, info))
         return info
+
+
+def _train_task(task: Task, folds: list[Fold], draft: Path, device: str | None) -> _Trial | None:
+    model = find_architecture(task.architecture).load()(task, device)
+    outputs = [
+        o for number, fold in enumerate(folds) for o in _train_fold(model, fold, number, draft)
+    ]
+    if rank():
+        return None
+    choice, scores = choose(model, [example for fold in folds for example in fold.dev], outputs)
+    model.save_assets(draft)
+    write_json(draft / "charges.json", [asdict(charge) for charge in task.charges])
+    write_json(draft / SEEN_FILE, sorted({fingerprint(e.case) for f in folds for e in f.train}))
+    return _Trial(task.recipe, draft, choice, scores, model.hardware)
 
 
 def _train_fold(model: Model, fold: Fold, number: int, draft: Path) -> list[Arrays]:
@@ -132,16 +156,18 @@ def _lock(folder: ModelFolder) -> FileLock:
         raise InputError(f"Another process is training {folder.path}.") from None
 
 
-def _open_checkpoint(folder: ModelFolder, fingerprint: str, overwrite: bool) -> None:
+def _open_checkpoint(folder: ModelFolder, settings: str, overwrite: bool) -> None:
     marker = folder.checkpoint / "fingerprint.json"
-    if marker.exists() and json.loads(marker.read_text(encoding="utf-8")) != fingerprint:
+    if marker.exists() and json.loads(marker.read_text(encoding="utf-8")) != settings:
         if any(folder.checkpoint.rglob("*.safetensors")) and not overwrite:
             raise InputError(
                 f"{folder.path} holds an unfinished training with other settings or data. Repeat "
                 "its command to resume it, choose another --name, or add --overwrite."
             )
         shutil.rmtree(folder.checkpoint)
-    write_json(marker, fingerprint)
+    write_json(marker, settings)
+    # Some weights hold case text, so keep them out of whatever repository this is.
+    write_text(folder.path / ".gitignore", ".gitignore\n*.lock\ncheckpoint/\nweights*/\n")
 
 
 def _peak_memory_gb() -> float | None:

@@ -82,11 +82,22 @@ def _rank(
 
 
 def find_repeats(pool: Sequence[Case], cases: Sequence[Case]) -> list[tuple[int, ...]]:
-    """For each case, the positions in the pool that have its id or its text."""
-    by_id = {case.id: [row] for row, case in enumerate(pool)}
+    """For each case, the positions in the pool that have its text, or its id and much of it."""
+    by_id = {case.id: row for row, case in enumerate(pool)}
     by_text = defaultdict(list)
     for row, case in enumerate(pool):
         by_text[text_key(case.facts)].append(row)
-    return [
-        tuple({*by_id.get(case.id, ()), *by_text.get(text_key(case.facts), ())}) for case in cases
-    ]
+    repeats = []
+    for case in cases:
+        rows = set(by_text.get(text_key(case.facts), ()))
+        # An id alone proves nothing: many files number each split from 1.
+        if case.id in by_id and _overlap(case.facts, pool[by_id[case.id]].facts) > 0.5:
+            rows.add(by_id[case.id])
+        repeats.append(tuple(rows))
+    return repeats
+
+
+def _overlap(*texts: str) -> float:
+    """The share of the shorter text's five-character runs that the other has too."""
+    one, other = ({key[at : at + 5] for at in range(len(key))} for key in map(text_key, texts))
+    return len(one & other) / max(1, min(len(one), len(other)))

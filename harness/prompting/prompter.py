@@ -96,4 +96,4 @@ def estimate_tokens(text: str) -> int:
 
 
 def _with_other_facts(case: Case) -> Case:
-    return replace(case, facts=f"Other {case.facts}")
+    return replace(case, facts=f"Other {case.facts} other")

@@ -20,6 +20,7 @@ class Benchmark:
         self._settings = settings
         self.dataset = dataset or load_with_notes(settings)
         whole = examples_of(self.dataset, settings.split)
+        self.split_ids = {example.case.id for example in whole}
         self.limit = settings.limit if (settings.limit or len(whole)) < len(whole) else None
         # Files are often sorted by charge, so the first cases would be no fair sample.
         rows = sorted(random.Random(0).sample(range(len(whole)), len(whole))[: self.limit])

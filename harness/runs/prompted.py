@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -63,7 +63,7 @@ class PromptedModel:
 
     @contextmanager
     def _questioning(self) -> Iterator[Questioning]:
-        with open_store(cache_folder()) as store:
+        with open_store(cache_folder()) as store, closing(self._backend):
             asker = Asker(self._backend, store, self._settings.fresh)
             yield Questioning(self._spec, self._prompts, asker, self._decode == "constrained")
 
@@ -99,14 +99,10 @@ class PromptedModel:
                 }
                 lines.write(json.dumps(line, ensure_ascii=False) + "\n")
         prompt_tokens, completion_tokens, seconds = map(_total, zip(*usage, strict=True))
-        template, method, cut = (
-            condition.prompter.template,
-            condition.method,
-            self._settings.fact_tokens,
-        )
+        template, method = condition.prompter.template, condition.method
         return benchmark.record(
             predictions,
-            [f"facts-{cut}"] if cut else [],
+            _variants(self._settings),
             transcript,
             model=self._spec,
             method=str(method),
@@ -125,6 +121,20 @@ class PromptedModel:
             seconds=round(seconds or 0, 1),
             shortened=sum(map(bool, lost)),
         )
+
+
+def _variants(settings: RunSettings) -> list[str]:
+    """The settings that depart from the standard protocol."""
+    departures = {
+        "facts": settings.fact_tokens,
+        "temperature": "unset" if settings.temperature is None else settings.temperature,
+        "effort": settings.reasoning_effort,
+        "revision": settings.revision,
+    }
+    return [
+        *(f"{name}-{value}" for name, value in departures.items() if value),
+        *(f"{name}={json.dumps(value)}" for name, value in sorted(settings.request_field.items())),
+    ]
 
 
 def _total(counts: Sequence[float | None]) -> float | None:

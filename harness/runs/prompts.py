@@ -27,7 +27,8 @@ class Prompts:
         """Where `cases` are perturbed, demonstrations are chosen for their `originals`."""
         require_charges(dataset)
         settings = plan.settings
-        templates = [find_template(n, dataset.language) for n in settings.template or ["default"]]
+        language = settings.language or dataset.language
+        templates = [find_template(n, language) for n in settings.template or ["default"]]
         prompters = {t.path: Prompter(t, dataset, settings.fact_tokens) for t in templates}
         methods = _methods(plan, dataset)
         self.dataset = dataset

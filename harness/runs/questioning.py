@@ -38,12 +38,14 @@ class Questioning:
         """How many demonstrations each case has lost."""
 
     def ask_all(self) -> None:
+        self._asker.begin()
         # One case's prompts go together, as each extends another's prefix.
         waiting = list(product(range(len(self._prompts.cases)), self._prompts.conditions))
         while waiting:
             with progress(self._spec, len(waiting)) as advance:
                 self._asker.ask((self._request(*pair) for pair in waiting), advance)
             waiting = [pair for pair in waiting if self._shorten(*pair)]
+        self._asker.finish()
 
     def is_complete(self, condition: Condition) -> bool:
         return all(self._final_reply(row, condition) for row in range(len(self._prompts.cases)))
@@ -78,7 +80,8 @@ class Questioning:
     def _final_reply(self, position: int, condition: Condition) -> Reply | None:
         reply = self._asker.stored(self._keys[condition][position])
         can_lose_more = self.lost[condition][position] < condition.method.count
-        return None if reply and reply.outcome == "too_long" and can_lose_more else reply
+        too_long = reply and (reply.outcome == "too_long" or reply.may_be_too_long)
+        return None if too_long and can_lose_more else reply
 
     def _shorten(self, position: int, condition: Condition) -> bool:
         """Take one demonstration from a prompt that was too long, if it has any left."""

@@ -10,7 +10,7 @@ from harness.runs.folder import Run
 from harness.runs.prompted import PromptedModel
 from harness.runs.prompts import Prompts
 from harness.runs.questioning import Estimate
-from harness.runs.settings import Plan, RunSettings
+from harness.runs.settings import Plan
 from harness.runs.trained import EVERY_MODEL, PREFIX, fitting_specs, trained_runs
 
 
@@ -26,7 +26,7 @@ class Evaluation:
 
     def estimates(self) -> list[Estimate]:
         estimates = []
-        for spec, settings in self._models():
+        for spec, settings in self.plan.models:
             if spec.startswith(PREFIX):
                 note(f"{spec} sends no requests.")
             else:
@@ -34,9 +34,15 @@ class Evaluation:
         return estimates
 
     def runs(self) -> Iterator[Run]:
-        for spec, settings in self._models():
+        waiting = list(self.plan.models)
+        while waiting:
+            spec, settings = waiting.pop(0)
             try:
-                if spec.startswith(PREFIX):
+                if spec == EVERY_MODEL:
+                    waiting[:0] = [
+                        (found, settings) for found in fitting_specs(self.benchmark, settings)
+                    ]
+                elif spec.startswith(PREFIX):
                     yield from trained_runs(spec, settings, self.benchmark)
                 else:
                     yield from PromptedModel(spec, settings, self._prompts).runs(self.benchmark)
@@ -48,11 +54,3 @@ class Evaluation:
             bad_input = all(isinstance(error, InputError) for _, error in self.failures)
             message = "\n".join(f"{spec}: {error}" for spec, error in self.failures)
             raise (InputError if bad_input else HarnessError)(message)
-
-    def _models(self) -> list[tuple[str, RunSettings]]:
-        dataset = self.benchmark.dataset
-        return [
-            (spec, settings)
-            for named, settings in self.plan.models
-            for spec in (fitting_specs(dataset, settings) if named == EVERY_MODEL else [named])
-        ]

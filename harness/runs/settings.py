@@ -14,10 +14,18 @@ from harness.backends.options import ModelOptions
 from harness.cases import Language
 from harness.datasets import read_text
 from harness.errors import InputError, did_you_mean
+from harness.options import flag
 
 SUITES = Path(__file__).parent / "suites"
 MODELS_FOLDER = Path("trained_models")
 FALLBACK_MODEL = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
+# Flags that would mislead if they were ignored.
+ONLY_FOR = {
+    "base_url": ("openai",),
+    "variant": ("trained",),
+    **dict.fromkeys(("context_window", "revision", "dtype", "engine_arg"), ("hf", "vllm")),
+    **dict.fromkeys(("method", "template", "decode", "fact_tokens"), tuple(BACKENDS)),
+}
 
 
 def _listed(value: Any) -> list[Any]:
@@ -53,7 +61,7 @@ class RunSettings(ModelOptions):
     perturb: Literal["shuffle"] | None = None
     """reorder each case's defendants and swap their names to match"""
     fresh: bool = False
-    """ask again even where a reply is stored"""
+    """set aside the model's stored replies, because it has changed under the same name"""
     dry_run: bool = False
     """count requests, tokens and cost; send nothing"""
     input_price: NonNegativeFloat | None = None
@@ -82,20 +90,24 @@ def make_plan(suite: str | Path | None, flags: Mapping[str, Any]) -> Plan:
     settings = RunSettings.parse(_overlay(shared, flags))
     if not (settings.model or entries):
         entries = [{"model": FALLBACK_MODEL, "decode": settings.decode or "constrained"}]
+    tables = [_with_underscores(e) if isinstance(e, dict) else {"model": e} for e in entries]
+    if settings.model:  # a model that the suite also names keeps its server and settings
+        tables = [
+            table
+            for spec in dict.fromkeys(settings.model)
+            for table in [t for t in tables if t.get("model") == spec] or [{"model": spec}]
+        ]
     models = []
-    for entry in dict.fromkeys(settings.model) or entries:
-        own = _with_underscores(entry) if isinstance(entry, dict) else {"model": entry}
-        spec = _check_spec(own.pop("model", ""))
-        ModelOptions.parse(own, where)
-        options = RunSettings.parse(_overlay(shared, own, flags))
-        if spec.startswith("openai/") and "api_key_env" not in flags:
-            _check_key(options, where)
-        models.append((spec, options))
+    for table in tables:
+        spec = _check_spec(table.pop("model", ""))
+        ModelOptions.parse(table, where)
+        models.append((spec, RunSettings.parse(_overlay(shared, table, flags))))
+    _check_keys([o for spec, o in models if spec.startswith("openai/")], flags, where)
     kinds = {spec.partition("/")[0] for spec, _ in models}
-    if settings.base_url and "openai" not in kinds:
-        raise InputError("--base-url needs --model openai/NAME, with a name that the server knows.")
-    if settings.variant and "trained" not in kinds:
-        raise InputError("--variant needs --model trained/NAME.")
+    for name in flags.keys() & ONLY_FOR:
+        if getattr(settings, name) and not kinds & set(ONLY_FOR[name]):
+            specs = " or ".join(f"{kind}/NAME" for kind in ONLY_FOR[name])
+            raise InputError(f"{flag(name)} needs --model {specs}.")
     return Plan(settings, tuple(models), "method" in flags)
 
 
@@ -120,6 +132,8 @@ def _with_underscores(table: Mapping[str, Any]) -> dict[str, Any]:
 def _overlay(*layers: Mapping[str, Any]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for layer in layers:
+        if layer.get("base_url", merged.get("base_url")) != merged.get("base_url"):
+            merged.pop("api_key_env", None)  # that key was named for another server
         for key, value in layer.items():
             both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
             merged[key] = merged[key] | value if both_tables else value
@@ -135,8 +149,15 @@ def _check_spec(spec: object) -> str:
     return str(spec)
 
 
-def _check_key(options: ModelOptions, where: str) -> None:
-    if options.api_key_env == OPENAI_KEY and not Endpoint.of(options).from_environment:
+def _check_keys(models: list[RunSettings], flags: Mapping[str, Any], where: str) -> None:
+    endpoints = [Endpoint.of(options) for options in models]
+    if flags.get("api_key_env"):
+        if len({endpoint.url for endpoint in endpoints}) > 1:
+            raise InputError(
+                f"--api-key-env would send one key to several servers. In {where}, give each "
+                "model its own api_key_env."
+            )
+    elif any(e.key_variable == OPENAI_KEY and not e.from_environment for e in endpoints):
         raise InputError(
             f"{where}: a suite file cannot send {OPENAI_KEY} to another server. Keep that "
             "server's key in a variable of its own."

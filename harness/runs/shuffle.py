@@ -42,10 +42,14 @@ class _Renaming:
 class Shuffle:
     def __init__(self, example: Example, seed: int) -> None:
         case = example.case
-        order = random.Random(f"{seed} {case.id}").sample(case.defendants, len(case.defendants))
-        renaming = _Renaming(dict(zip(case.defendants, order, strict=True)), [0], [0])
+        mentions = find_mentions(case)
+        # Whom the facts never name, they may call something else, which could not be swapped.
+        named = sorted({mention.label for mention in mentions})
+        order = random.Random(f"{seed} {case.id}").sample(named, len(named))
+        swaps = {name: name for name in case.defendants} | dict(zip(named, order, strict=True))
+        renaming = _Renaming(swaps, [0], [0])
         pieces = []
-        for mention in find_mentions(case):
+        for mention in mentions:
             between, name = (
                 case.facts[renaming.before[-1] : mention.start],
                 renaming.names[mention.label],

@@ -10,6 +10,8 @@ from harness.options import flag
 from harness.progress import note
 from harness.runs.settings import MODELS_FOLDER, Source
 
+TEMPERATURES = (0.1, 0.05, 0.01)
+
 
 class TrainSettings(Recipe):
     dataset: Source = "demo"
@@ -20,6 +22,8 @@ class TrainSettings(Recipe):
     """folder of trained models"""
     device: str | None = None
     """such as cpu or cuda:1 (default: a GPU where there is one)"""
+    search_temperature: bool = False
+    """ejudge: train once for each τ of the paper's grid, and keep the best on dev"""
     overwrite: bool = False
     """replace finished weights of that name"""
 
@@ -35,8 +39,10 @@ def train(architecture: str, settings: TrainSettings) -> tuple[ModelFolder, Mode
     name = settings.name or "-".join([architecture, dataset.name, *recipe.variant, *seed])
     folder = ModelFolder.named(settings.models, name)
     command = _command(architecture, settings)
+    searched = [recipe.model_copy(update={"temperature": value}) for value in TEMPERATURES]
+    candidates = searched if settings.search_temperature else [recipe]
     return folder, train_model(
-        architecture, dataset, recipe, folder, command, settings.device, settings.overwrite
+        architecture, dataset, candidates, folder, command, settings.device, settings.overwrite
     )
 
 

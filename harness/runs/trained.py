@@ -19,6 +19,7 @@ from harness.runs.settings import RunSettings
 PREFIX = "trained/"
 EVERY_MODEL = "trained/*"
 STANDARD = "standard"
+MOST_SEEN = 0.05
 
 
 def load_trained(spec: str, settings: RunSettings) -> TrainedModel:
@@ -26,16 +27,16 @@ def load_trained(spec: str, settings: RunSettings) -> TrainedModel:
     return TrainedModel(folder, settings.device)
 
 
-def fitting_specs(dataset: Dataset, settings: RunSettings) -> list[str]:
-    specs = []
+def fitting_specs(benchmark: Benchmark, settings: RunSettings) -> list[str]:
+    dataset, specs = benchmark.dataset, []
     for folder in model_folders(settings.models):
-        info = folder.info()
-        if set(info.charges) != set(dataset.charge_names):
-            continue
-        if folder.is_trained:
-            specs.append(PREFIX + folder.path.name)
-        else:
-            note(f"{folder.path.name} has no weights here. Train it with: {info.command}")
+        spec = PREFIX + folder.path.name
+        try:
+            if set(folder.info().charges) == set(dataset.charge_names):
+                _count_seen(TrainedModel(folder), benchmark, settings)
+                specs.append(spec)
+        except InputError as error:
+            note(f"Skipping {spec}: {error}")
     if not specs:
         raise InputError(
             f"{settings.models} holds no trained model for {dataset.name}. A quick one: "
@@ -48,6 +49,7 @@ def trained_runs(spec: str, settings: RunSettings, benchmark: Benchmark) -> Iter
     trained = load_trained(spec, settings)
     info, dataset = trained.info, benchmark.dataset
     _check_charges(spec, info, dataset)
+    seen = _count_seen(trained, benchmark, settings)
     listed = {name: name for name in dataset.charge_names or info.charges}
     passes: dict[bool, tuple[list[Arrays], float]] = {}  # ablations reuse the standard pass
     for variant in _variants(spec, info, settings):
@@ -58,7 +60,11 @@ def trained_runs(spec: str, settings: RunSettings, benchmark: Benchmark) -> Iter
             passes[oracle] = trained.outputs(shown), time.monotonic() - started
         outputs, seconds = passes[oracle]
         predictions = trained.predictions(benchmark.cases, outputs, variant)
-        details: dict[str, object] = {"device": trained.model.hardware, "command": info.command}
+        details: dict[str, object] = {
+            "device": trained.model.hardware,
+            "command": info.command,
+            "seen_in_training": seen,
+        }
         if "oracle" in variants_of(info.architecture, info.recipe) and not variant:
             details["extraction"] = _report_extraction(benchmark, predictions)
         yield benchmark.record(
@@ -76,6 +82,18 @@ def trained_runs(spec: str, settings: RunSettings, benchmark: Benchmark) -> Iter
             details=details,
             seconds=round(seconds, 1),
         )
+
+
+def _count_seen(trained: TrainedModel, benchmark: Benchmark, settings: RunSettings) -> int:
+    """How many scored cases the model was trained on. Benchmarks repeat a few; many is a leak."""
+    seen = trained.count_seen(example.case for example in benchmark.examples if example.charges)
+    if settings.split != "train" and seen > max(1, MOST_SEEN * len(benchmark.examples)):
+        raise InputError(
+            f"It was trained on {seen} of these {len(benchmark.examples)} cases, so its score "
+            f"would mislead. Score it on a held-out split of {trained.info.dataset}, or train "
+            "it on this dataset's own training split."
+        )
+    return seen
 
 
 def _report_extraction(benchmark: Benchmark, predictions: list[Prediction]) -> object:

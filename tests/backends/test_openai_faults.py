@@ -11,10 +11,12 @@ from harness.backends.openai.pacing import ERROR_ATTEMPTS
 from tests.loopback import completion, error, lines_of, prompt_of, rows, scored_facts
 
 NOW = {"retry-after-ms": "1"}
+ONLY_REASONING = {"choices": [{"finish_reason": "stop"}], "usage": {"completion_tokens": 900}}
 OVERFLOWS = {
     "openai": lambda: error(400, "Too many tokens.", code="context_length_exceeded"),
     "vllm": lambda: error(400, "This model's maximum context length is 9.", type="BadRequestError"),
     "llama.cpp": lambda: error(400, "Too big.", type="exceed_context_size_error"),
+    "unknown": lambda: error(400, "That is more than we take."),
     "transformers": lambda: web.json_response(
         {"detail": "The prompt has 9000 tokens, more than the model's context length."}, status=400
     ),
@@ -135,6 +137,7 @@ def test_an_outage_stops_the_run_early(cli, server):
         (lambda: error(400, "Something about this input."), "refused"),
         (lambda: completion(None, "length"), "cut_off"),
         (lambda: completion("<think>All of them: theft"), "unreadable"),
+        (lambda: web.json_response(ONLY_REASONING), "unreadable"),
         (OVERFLOWS["openai"], "too_long"),
     ],
 )
@@ -200,5 +203,39 @@ def test_a_dead_server_gets_one_message(cli, server):
 def test_one_failing_model_does_not_stop_the_others(cli, server):
     healthy = server.respond
     server.respond = lambda body, _: error(404) if body["model"] == "gone" else healthy(body)
-    assert "openai/gone: " in cli("run", "--model", "openai/gone", *server.flags, status=1)
+    failing = ["--model", "openai/gone", "--model", "trained/*"]
+    assert "openai/gone: " in cli("run", *failing, *server.flags, status=1)
     assert [row["model"] for row in rows()] == ["openai/mock"]
+
+
+def test_a_400_that_passes_is_not_blamed_on_the_case(cli, server, demo):
+    faults = [lambda *_: error(400, "Upstream error.")] * 2
+    healthy = on_first_case(server, demo, lambda *args: (faults or [healthy]).pop()(*args))
+    cli("run", *server.flags)
+    assert rows()[0]["case_acc"] == "100.00"
+
+
+def test_a_token_budget_that_leaves_no_room_stops_the_run(cli, server):
+    server.respond = lambda *_: OVERFLOWS["vllm"]()
+    assert "lower --max-tokens" in cli("run", *server.flags, "--max-tokens", 8000, status=1)
+    assert not rows()
+
+
+def test_a_dummy_key_does_not_garble_an_error(cli, server, demo, monkeypatch):
+    monkeypatch.setenv("DUMMY", "x")
+    on_first_case(server, demo, lambda *_: OVERFLOWS["vllm"]())
+    cli("run", *server.flags, "--api-key-env", "DUMMY")
+    assert rows()[0]["too_long"] == "1"
+
+
+@pytest.mark.parametrize("again", [[], ["--fresh"]])
+def test_a_fresh_run_resumes_without_the_old_models_replies(cli, server, demo, again):
+    cli("run", *server.flags)
+    changed = server.respond = lambda *_: completion("No comment.")
+    on_first_case(server, demo, PASSING["server error"])
+    cli("run", *server.flags, "--fresh", status=1)
+    server.respond, server.bodies = changed, []
+    cli("run", *server.flags, *again)
+    assert (rows()[0]["unreadable"], len(server.bodies)) == ("16", 1)
+    cli("run", *server.flags, "--fresh")
+    assert len(server.bodies) == 17

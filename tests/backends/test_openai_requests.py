@@ -21,6 +21,8 @@ def test_only_chosen_fields_are_sent(cli, server):
             "extra": {"a": [1]},
         },
     ]
+    variants = {"limit-1", 'temperature-unset+effort-low+extra={"a": [1]}+limit-1'}
+    assert {row["variant"] for row in rows()} == variants
 
 
 @pytest.mark.parametrize(
@@ -88,3 +90,18 @@ def test_a_store_from_a_newer_release_is_left_alone(cli, server):
     connection.execute("PRAGMA user_version = 99")
     connection.close()
     assert "format version 99" in cli("run", *server.flags, status=1)
+
+
+def test_a_key_stays_with_the_address_that_it_was_named_for(cli, server, demo, monkeypatch):
+    monkeypatch.setenv("FIRST_KEY", KEY)
+    with serving(oracle(demo)) as second:
+        Path("s.toml").write_text(
+            f'base_url = "{server.url}"\napi_key_env = "FIRST_KEY"\n'
+            f'model = ["openai/a", {{model = "openai/b", base_url = "{second.url}"}}]'
+        )
+        suite = ["run", "--suite", "s.toml"]
+        cli(*suite, "--model", "openai/b")
+        cli(*suite, "--model", "openai/a", "--base-url", second.url)
+        assert "several servers" in cli(*suite, "--api-key-env", "FIRST_KEY", status=2)
+    assert [headers.get("Authorization") for headers in second.headers] == [None] * 32
+    assert not server.bodies

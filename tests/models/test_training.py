@@ -12,6 +12,7 @@ import torch
 from safetensors.numpy import load_file
 
 from harness.models.classifier import EncoderClassifier
+from harness.models.selection import merit
 from tests.loopback import rows
 
 KILLED_AT_STEP_13 = """
@@ -122,3 +123,16 @@ def test_a_spreadsheet_goes_from_split_to_leaderboard(cli, demo):
     cli("run", "--dataset", "mine", "--model", "trained/svm")
     assert "trained/svm" in cli("leaderboard", "--dataset", "mine")
     assert float(rows()[0]["acc"]) > 25
+    for leaky in ("trained/svm", "trained/*"):
+        assert "trained on 42 of these 60" in cli(
+            "run", "--dataset", "mine.csv", "--model", leaky, status=2
+        )
+
+
+def test_the_temperature_can_be_searched(cli, flags_for):
+    quick = [*flags_for("ejudge"), "--epochs", 1, "--subset", "easy"]
+    cli("train", "ejudge", *quick, "--search-temperature", "--name", "best")
+    for temperature in (0.1, 0.05, 0.01):
+        cli("train", "ejudge", *quick, "--temperature", temperature, "--name", temperature)
+    merits = {name: merit(dev_scores(name), False) for name in ("best", "0.1", "0.05", "0.01")}
+    assert merits["best"] == max(merits.values()) > min(merits.values())

@@ -79,3 +79,11 @@ def test_muds_repeated_cases_do_not_retrieve_their_answers(real_data):
 def test_too_few_training_cases_are_refused(demo):
     with pytest.raises(InputError, match="needs 61 training cases"):
         chosen(demo, cases_of(demo), "fixed-61")
+
+
+def test_an_id_bars_an_edited_copy_but_not_a_stranger(demo):
+    (drawn,), *_ = chosen(demo, cases_of(demo), "fixed-1")
+    stranger = replace(cases_of(demo)[0], id=drawn.id)
+    edited = replace(drawn, facts=drawn.facts + " A note was added.")
+    for_stranger, for_edited = chosen(demo, [stranger, edited], "fixed-1")
+    assert for_stranger == [drawn] != for_edited

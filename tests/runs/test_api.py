@@ -36,13 +36,13 @@ def test_a_function_sees_no_labels_and_may_answer_in_any_form(demo):
     assert set(api.compare(first.run[0], second.run[0]).difference) == {0}
     assert {"as_text", "dict"} < set(api.leaderboard().model)
     with pytest.raises(InputError, match='no defendant "Nobody"'):
-        api.evaluate(lambda case: {"Nobody": "theft"})
+        api.evaluate(lambda case: {"Nobody": "theft"}, name="x")
 
 
 def test_a_loaded_dataset_can_be_found_again():
     Path("data/cases.csv").parent.mkdir()
     Path("data/cases.csv").write_text("id,facts,defendant,charges\n1,Ann took it.,Ann,theft\n")
-    frame = api.evaluate(lambda case: ["theft"], api.load_dataset("data/cases.csv"))
+    frame = api.evaluate(lambda case: ["theft"], api.load_dataset("data/cases.csv"), name="x")
     assert list(api.predictions(frame.run[0]).predicted) == [("theft",)]
 
 
@@ -71,3 +71,17 @@ def test_predict_reads_text_standard_input_or_a_file_of_cases(cli, server, monke
     )
     assert found.charges["Ann"] == ("theft",)
     assert not Path("results").exists()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: api.evaluate(lambda case: ""), "name="),
+        (lambda: api.evaluate(print, dry_run=True), "no dry_run"),
+        (lambda: api.predict("trained/x", [Case("1", "Facts.", "Liu")]), "list of cases"),
+        (lambda: api.predict("trained/x", "Facts."), "list of cases"),
+    ],
+)
+def test_misuse_is_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call()

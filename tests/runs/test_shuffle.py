@@ -39,3 +39,13 @@ def test_a_predictor_that_leans_on_order_falls(real_data):
     assert plain.case_acc["hard"] == shuffled.case_acc["easy"] == shuffled.ceiling["hard"] == 100
     assert 25 < shuffled.case_acc["hard"] < 55
     assert set(shuffled.variant) == {"shuffle"}
+
+
+def test_surnames_swap_with_their_names_and_the_unnamed_stay():
+    case = Case("1", "Anna Liu met Bo Chen. Liu stole.", ("Anna Liu", "Bo Chen", "Mr X"))
+    example = Example(case, {"Anna Liu": ("theft",), "Bo Chen": ("a",), "Mr X": ("b",)})
+    shown = [Shuffle(example, seed).example for seed in range(10)]
+    assert {(e.case.facts, e.charges["Bo Chen"], e.charges["Mr X"]) for e in shown} == {
+        ("Anna Liu met Bo Chen. Anna Liu stole.", ("a",), ("b",)),
+        ("Bo Chen met Anna Liu. Bo Chen stole.", ("theft",), ("b",)),
+    }

@@ -78,6 +78,7 @@ def test_typed_charges_are_resolved_and_never_snapped(cli, demo):
     (row,) = rows()
     assert (row["model"], row["case_acc"], row["ceiling"]) == ("'=mine", "93.75", "93.75")
     assert lines_of(row, "predictions.jsonl")[0]["off_list"] == {name: ["wire fraud"]}
+    assert "limit-4" in cli("score", "p.jsonl", "--dataset", "demo", "--name", "x", "--limit", 4)
 
 
 def test_only_the_transcript_holds_case_text(cli, server, demo):
@@ -129,6 +130,7 @@ def test_unlabelled_cases_get_predictions_and_no_scores(cli, server):
         ("", ["--model", "openai/x", "--base-url", "localhost"], "must be an address"),
         ("", ["--model", "openai/x", "--base-url", "http://a:b@127.0.0.1"], "no password"),
         ("", ["--model", "openai/x"], "OPENAI_API_KEY is not set"),
+        ("", ["--model", "openai/x", "--context-window", "9"], "needs --model hf/NAME or"),
         ("", ["--model", "trained/x"], "holds no trained model"),
         ("", ["--model", "vllm/x", "--engine-arg", "data_parallel_size=2"], "vllm serve"),
     ],

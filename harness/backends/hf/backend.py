@@ -14,6 +14,7 @@ from harness.backends.local import (
     ChatEncoder,
     check_room,
     chunks,
+    free_memory,
     public_arguments,
     template_fields,
 )
@@ -70,6 +71,11 @@ class TransformersBackend:
                     self._run(pending, deliver)
                 except torch.OutOfMemoryError:
                     self._shrink_batch()
+
+    def close(self) -> None:
+        if self._model is not None:
+            self._model = None
+            free_memory()
 
     def _load(self) -> None:
         with loading(self._name):

@@ -36,6 +36,9 @@ class OpenAIBackend:
 
         _run_apart(Session(self._endpoint, self._fields, self._options).run(requests, deliver))
 
+    def close(self) -> None:
+        """Each pass closes its own connections."""
+
 
 def _run_apart(work: Coroutine[Any, Any, None]) -> None:
     """Run on a thread of its own, because a notebook's thread already has an event loop."""

@@ -57,7 +57,10 @@ class Endpoint:
     def redact(self, text: str) -> str:
         """Some services quote the key in their errors, whole or in part."""
         text = re.sub(r"\bsk-[\w*.-]{6,}", "[key]", text)
-        return text.replace(key, "[key]") if (key := self.key()) else text
+        key = self.key()
+        # A dummy key such as "x" is no secret where it is part of a word.
+        pattern = re.escape(key) if len(key) >= 8 else rf"(?<!\w){re.escape(key)}(?!\w)"
+        return re.sub(pattern, "[key]", text) if key else text
 
 
 def _check_url(url: str) -> None:

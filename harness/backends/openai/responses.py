@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -15,7 +15,8 @@ from harness.cases import Outcome
 
 OVERFLOW = re.compile(
     r"context[_ ](length|size|window)|maximum (model|prompt) length|prompt is too long"
-    r"|input (is )?too long|range of input length|max(imum)?[_ ](position|sequence length)",
+    r"|input (is )?too long|input token count|too many (input )?tokens"
+    r"|range of input length|max(imum)?[_ ](position|sequence length)",
     re.IGNORECASE,
 )
 FILTER = re.compile(
@@ -60,6 +61,7 @@ class Doomed:
 
 
 Result = Reply | Passing | Rejected | Doomed
+Redact = Callable[[str], str]
 
 
 class _Message(BaseModel):
@@ -82,11 +84,11 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
-def read_completion(body: bytes) -> Reply | Passing:
+def read_completion(body: bytes, redact: Redact) -> Reply | Passing:
     try:
         completion = _Completion.model_validate(json.loads(body))
     except (ValueError, ValidationError, RecursionError):
-        return Passing(f"no chat completion in {_message(body.decode(errors='replace'))!r}")
+        return Passing(f"no chat completion in {_message(body.decode(errors='replace'), redact)!r}")
     choice, usage = completion.choices[0], completion.usage or _Usage()
     content = choice.message.content
     if isinstance(content, list):
@@ -99,14 +101,14 @@ def read_completion(body: bytes) -> Reply | Passing:
     elif choice.finish_reason in ("length", "repetition"):
         outcome = "cut_off"
     elif choice.finish_reason in ("error", "abort", "insufficient_system_resource") or not (
-        content or (content == "" and usage.completion_tokens)  # a model may stop at once
+        content or usage.completion_tokens  # a model may reason, then say nothing
     ):
         return Passing(f"an empty or broken reply (finish reason: {choice.finish_reason})")
     return Reply(content or "", outcome, usage.prompt_tokens, usage.completion_tokens)
 
 
-def read_error(status: int, headers: Mapping[str, str], body: str) -> Result:
-    message = f"HTTP {status}: {_message(body)}"
+def read_error(status: int, headers: Mapping[str, str], body: str, redact: Redact) -> Result:
+    message = f"HTTP {status}: {_message(body, redact)}"
     if status == 402 or NO_CREDIT.search(body):
         return Doomed(message, "Add credit to the account.")
     if status in (408, 409, 429) or status >= 500:
@@ -123,7 +125,7 @@ def read_error(status: int, headers: Mapping[str, str], body: str) -> Result:
     return Doomed(message, "Check the name in --model, and --base-url, which often ends in /v1.")
 
 
-def _message(body: str) -> str:
+def _message(body: str, redact: Redact) -> str:
     try:
         found = json.loads(body)
     except (ValueError, RecursionError):
@@ -131,7 +133,7 @@ def _message(body: str) -> str:
     for key in ("error", "detail", "message"):
         if isinstance(found, dict):
             found = found.get(key) or found
-    return " ".join(str(found).split())[:500]
+    return " ".join(redact(str(found)).split())[:500]
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -25,6 +25,7 @@ from harness.errors import HarnessError
 # This many requests given up with no success between them mean that the service is down.
 GIVEN_UP_IN_A_ROW = 12
 FIRST_CONNECTION_ATTEMPTS = 3
+REJECTIONS = 3
 HARMLESS_TEXT = "Reply briefly."
 
 
@@ -40,6 +41,7 @@ class Session:
         self._given_up: list[str] = []
         self._in_a_row = 0
         self._reached = False
+        self._short_prompts_fit = False
 
     async def run(self, requests: Iterator[Request], deliver: Deliver) -> None:
         self._client = openai.AsyncOpenAI(
@@ -67,6 +69,7 @@ class Session:
             while not self._stopped.is_set() and (request := next(requests, None)):
                 if reply := await self._answer(request):
                     self._in_a_row = 0
+                    self._short_prompts_fit |= reply.outcome == "answered"
                     deliver(request, reply)
         except Exception as error:
             self._errors.append(error)
@@ -74,10 +77,14 @@ class Session:
 
     async def _answer(self, request: Request) -> Reply | None:
         failures: list[Passing] = []
+        rejections = 0
         while True:
             result = await self._attempt(request)
             if isinstance(result, Rejected):
-                result = await self._blame(request, result)
+                rejections += 1
+                result = await self._blame(request, result, rejections)
+            elif isinstance(result, Reply) and result.outcome == "too_long":
+                result = await self._blame_overflow(request, result)
             if isinstance(result, Doomed | Rejected):
                 raise self._fatal(result.message, result.remedy)
             if not isinstance(result, Passing):
@@ -94,11 +101,25 @@ class Session:
     def _fatal(self, message: str, remedy: str) -> HarnessError:
         return HarnessError(f"{self._endpoint.url}: {message.rstrip('.')}. {remedy}")
 
-    async def _blame(self, request: Request, rejection: Rejected) -> Result | None:
-        """Send the same settings with harmless text. If that passes, the case was the cause."""
+    async def _control(self, request: Request) -> Result | None:
+        """Send the same settings with harmless text. If that passes, they are not at fault."""
         messages = [message | {"content": HARMLESS_TEXT} for message in request.messages]
         control = await self._attempt(replace(request, messages=messages))
-        return Reply(rejection.message, "refused") if isinstance(control, Reply) else control
+        if isinstance(control, Reply) and control.outcome == "too_long":
+            return Doomed(control.text, "Even a short prompt does not fit: lower --max-tokens.")
+        self._short_prompts_fit |= isinstance(control, Reply)
+        return control
+
+    async def _blame(self, request: Request, rejection: Rejected, count: int) -> Result | None:
+        if not isinstance(control := await self._control(request), Reply):
+            return control
+        if count < REJECTIONS:  # gateways also send a 400 for passing trouble of their own
+            return Passing(rejection.message)
+        return Reply(rejection.message, "refused", may_be_too_long=True)
+
+    async def _blame_overflow(self, request: Request, overflow: Reply) -> Result | None:
+        control = overflow if self._short_prompts_fit else await self._control(request)
+        return overflow if isinstance(control, Reply) else control
 
     def _give_up(self, failure: Passing) -> None:
         asked = f" (it asks to wait {failure.retry_after:.0f} s)" if failure.retry_after else ""
@@ -119,6 +140,7 @@ class Session:
         return result
 
     async def _post(self, request: Request) -> Result:
+        redact = self._endpoint.redact
         body = self._fields | {"messages": request.messages}
         if request.form:
             schema = {"name": "charges", "strict": True, "schema": request.form.schema()}
@@ -130,16 +152,12 @@ class Session:
             )
         except openai.APIStatusError as error:
             response = error.response
-            text = self._endpoint.redact(response.text)
-            return read_error(response.status_code, response.headers, text)
+            return read_error(response.status_code, response.headers, response.text, redact)
         except openai.APIConnectionError as error:
             cause = error.__cause__
             if type(cause).__name__ in ("ConnectError", "ConnectTimeout"):
-                return Passing(self._endpoint.redact(f"no connection ({cause})"), unreachable=True)
+                return Passing(redact(f"no connection ({cause})"), unreachable=True)
             if isinstance(error, openai.APITimeoutError):
                 return Passing("no reply within --timeout")
             return Passing("a dropped connection")
-        result = read_completion(content)
-        if isinstance(result, Passing):
-            return Passing(self._endpoint.redact(result.message))
-        return result
+        return read_completion(content, redact)
