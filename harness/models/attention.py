@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+from torch.nn.utils.rnn import pack_padded_sequence
 
 WIDTH = 128
 
@@ -17,13 +17,25 @@ class States:
     @classmethod
     def of(cls, rows: Tensor, lengths: list[int]) -> "States":
         """Cut consecutive rows into padded sequences."""
-        return cls(pad_sequence(list(rows.split(lengths)), batch_first=True), lengths)
+        places = _is_real(lengths).flatten().nonzero()[:, 0]
+        return cls.scattered(rows, places, lengths)
+
+    @classmethod
+    def scattered(cls, rows: Tensor, places: Tensor, lengths: list[int]) -> "States":
+        # One copy, where torch's padding functions make one per sequence on the way back.
+        padded = rows.new_zeros(len(lengths) * max(lengths), rows.shape[1])
+        padded = padded.index_copy(0, places.to(rows.device), rows)
+        return cls(padded.unflatten(0, (len(lengths), -1)), lengths)
 
     def weighted(self, scores: Tensor) -> Tensor:
         """Average each sequence by the softmax of (..., sequences, steps) scores."""
-        padding = torch.arange(scores.shape[-1]) >= torch.tensor(self.lengths)[:, None]
+        padding = ~_is_real(self.lengths)
         weights = scores.masked_fill(padding.to(scores.device), -torch.inf).softmax(-1)
         return torch.einsum("...st,stw->...sw", weights, self.values)
+
+
+def _is_real(lengths: list[int]) -> Tensor:
+    return torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]  # (sequences, steps)
 
 
 class BiGru(nn.Module):
@@ -32,9 +44,11 @@ class BiGru(nn.Module):
         self.gru = nn.GRU(WIDTH, WIDTH // 2, batch_first=True, bidirectional=True)
 
     def forward(self, inputs: States) -> States:
-        lengths = torch.tensor(inputs.lengths)
-        packed = pack_padded_sequence(inputs.values, lengths, True, enforce_sorted=False)
-        return States(pad_packed_sequence(self.gru(packed)[0], True)[0], inputs.lengths)
+        rows = inputs.values.flatten(0, 1)
+        places = torch.arange(len(rows), device=rows.device).view(inputs.values.shape[:2])
+        order = pack_padded_sequence(places, inputs.lengths, True, enforce_sorted=False)
+        outputs = self.gru(order._replace(data=rows.index_select(0, order.data)))[0]
+        return States.scattered(outputs.data, order.data, inputs.lengths)
 
 
 class GlobalAttention(nn.Module):
