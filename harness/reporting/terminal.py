@@ -108,6 +108,7 @@ def counted(number: int, noun: str) -> str:
 def _labels(runs: Sequence[Run]) -> list[str]:
     keys = varying([vars(run.info) for run in runs])
     labels = [describe(vars(run.info), keys) for run in runs]
+    labels = [label or "standard" * (keys == ["variant"]) for label in labels]
     return [
         label if label and labels.count(label) == 1 else f"{label} {short_hash(run.name)}".strip()
         for run, label in zip(runs, labels, strict=True)
