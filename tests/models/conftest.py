@@ -34,6 +34,8 @@ def flags_for(tiny_encoder):
         rates = ["--encoder", tiny_encoder, "--learning-rate", 0.01, "--epochs", 8]
         if architecture in ("ejudge", "encoder"):
             return [*rates, "--encoder-learning-rate", 0.003]
-        return [*rates, "--entity-model", "none", "--batch-size", 16]
+        # These models keep their encoder frozen, so a random one would give them little to learn.
+        vectors = ["--encoder", "sentence-transformers/all-MiniLM-L6-v2", "--entity-model", "none"]
+        return [*vectors, "--epochs", 16 if architecture == "han-siamese" else 8]
 
     return flags

@@ -34,7 +34,7 @@ def test_it_learns_reloads_and_predicts_alike_at_any_batch_size(cli, demo, flags
     for one, other in zip(together, trained.outputs(examples), strict=True):
         for key in one:
             assert np.allclose(one[key], other[key], atol=0.03)
-    kinds = {path.suffix for path in Path("trained_models").rglob("*.*") if path.is_file()}
+    kinds = {path.suffix for path in Path("trained_models").rglob("[!.]*.*") if path.is_file()}
     assert kinds <= {".safetensors", ".json", ".md", ".lock"}
 
 

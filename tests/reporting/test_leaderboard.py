@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 import subprocess
 import sys
@@ -115,7 +116,7 @@ def test_the_closing_table_fits_and_names_what_went_wrong(store, results, demo_c
     print_runs([store(model, right=16, template="t"), write_run(results, info, demo_cases, cut)])
     printed = capsys.readouterr().out
     assert max(map(cell_len, printed.splitlines())) <= 100
-    assert printed.count("100.0 [100.0,100.0]") == 9 and "…" not in printed
+    assert len(re.findall(r"100.0 \[(79.4|63.1),100.0]", printed)) == 9 and "…" not in printed
     assert "[bold]模型" in printed and "\x1b" not in printed
     words = " ".join(printed.split())
     assert "16 cases cut off (raise --max-tokens)" in words

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 from tests.loopback import oracle, prompt_of, rows
 
@@ -34,7 +35,9 @@ def signal_after(server, requests, number, *flags):
         return healthy(body)
 
     server.respond = respond
-    process = start(server, "--concurrency", CONCURRENCY, *flags)
+    # A shell's background jobs inherit an ignored Ctrl-C.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = start(server, "--concurrency", CONCURRENCY, *flags, preexec_fn=heed_ctrl_c)
     while len(server.bodies) < target and process.poll() is None:
         time.sleep(0.002)
     process.send_signal(number)
