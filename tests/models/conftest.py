@@ -36,6 +36,6 @@ def flags_for(tiny_encoder):
             return [*rates, "--encoder-learning-rate", 0.003]
         # These models keep their encoder frozen, so a random one would give them little to learn.
         vectors = ["--encoder", "sentence-transformers/all-MiniLM-L6-v2", "--entity-model", "none"]
-        return [*vectors, "--epochs", 32 if architecture == "han-siamese" else 8]
+        return [*vectors, "--epochs", 16 if architecture == "han-siamese" else 8]
 
     return flags
