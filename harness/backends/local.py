@@ -9,15 +9,26 @@ from typing import Any
 from jinja2 import TemplateError
 
 from harness.backends.options import ModelOptions
-from harness.backends.protocol import Request
+from harness.backends.protocol import Deliver, Reply, Request
 from harness.errors import InputError
 
 DEFAULT_MAX_TOKENS = 512
 ZERO_WIDTH_SPACE = "\u200b"
 
 
-def chunks(requests: Iterator[Request], size: int) -> Iterator[list[Request]]:
-    return iter(lambda: list(islice(requests, size)), [])
+def fitting_chunks(
+    requests: Iterator[Request], deliver: Deliver, encode: "ChatEncoder", room: int, size: int
+) -> Iterator[list[tuple[Request, list[int]]]]:
+    """Requests with their tokens, `size` at a time. One longer than `room` is `too_long`."""
+    while chunk := list(islice(requests, size)):
+        fitting = []
+        for request in chunk:
+            if len(tokens := encode(request)) > room:
+                deliver(request, Reply("", "too_long"))
+            else:
+                fitting.append((request, tokens))
+        if fitting:
+            yield fitting
 
 
 def template_fields(options: ModelOptions) -> dict[str, Any]:
@@ -62,12 +73,13 @@ def _as_text(control: re.Match[str]) -> str:
     return control[0][0] + ZERO_WIDTH_SPACE + control[0][1:]
 
 
-def check_room(window: int, max_tokens: int) -> None:
+def prompt_room(window: int, max_tokens: int) -> int:
     if max_tokens >= window:
         raise InputError(
             f"A reply of {max_tokens} tokens leaves no room for a prompt in a context window of "
             f"{window}. Lower --max-tokens."
         )
+    return window - max_tokens
 
 
 def public_arguments(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from typing import Any
 from harness.backends.local import (
     DEFAULT_MAX_TOKENS,
     ChatEncoder,
-    check_room,
-    chunks,
+    fitting_chunks,
     free_memory,
+    prompt_room,
     public_arguments,
     template_fields,
 )
@@ -65,26 +65,18 @@ class VllmBackend:
     def generate(self, requests: Iterator[Request], deliver: Deliver) -> None:
         if self._engine is None:
             self._engine = self._start()
-        window = self._engine.model_config.max_model_len
-        check_room(window, self._sampling["max_tokens"])
+        room = prompt_room(self._engine.model_config.max_model_len, self._sampling["max_tokens"])
         # Tokens are counted here because one over-long prompt would fail its whole chunk.
         encode = ChatEncoder(self._name, self._engine.get_tokenizer(), self._options)
-        for chunk in chunks(requests, REQUESTS_PER_CHUNK):
-            fitting, prompts = [], []
-            for request in chunk:
-                tokens = encode(request)
-                if len(tokens) + self._sampling["max_tokens"] > window:
-                    deliver(request, Reply("", "too_long"))
-                else:
-                    fitting.append(request)
-                    prompts.append({"prompt_token_ids": tokens})
-            params = [self.sampling_params(request) for request in fitting]
+        for chunk in fitting_chunks(requests, deliver, encode, room, REQUESTS_PER_CHUNK):
+            prompts = [{"prompt_token_ids": tokens} for _, tokens in chunk]
+            params = [self.sampling_params(request) for request, _ in chunk]
             try:
-                outputs = self._engine.generate(prompts, params, use_tqdm=False) if prompts else []
+                outputs = self._engine.generate(prompts, params, use_tqdm=False)
             except Exception as error:
                 raise HarnessError(f"vLLM failed: {error}") from None
             replies = list(map(_reply, outputs))
-            for request, reply in zip(fitting, replies, strict=True):
+            for (request, _), reply in zip(chunk, replies, strict=True):
                 if reply:
                     deliver(request, reply)
             if not all(replies):

@@ -59,7 +59,7 @@ def _show(args: argparse.Namespace) -> None:
     from harness.runs.prompts import Prompts
 
     plan = make_plan(None, _flags(args))
-    dataset = load_with_notes(plan.settings)
+    dataset = load_with_notes(plan.settings.dataset, plan.settings.language)
     cases = {e.case.id: e.case for e in examples_of(dataset, plan.settings.split)}
     case_id = args.case or next(iter(cases))
     if case_id not in cases:

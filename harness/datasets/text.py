@@ -17,7 +17,7 @@ ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 """What editors and Excel write on Chinese and English systems."""
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_HAN = re.compile(r"[\u4e00-\u9fff]")
+CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _LATIN_WORD = re.compile(r"[A-Za-z]+")
 
 
@@ -59,7 +59,7 @@ def name_key(name: str) -> str:
 
 
 def detect_language(text: str) -> Language:
-    return "zh" if len(_HAN.findall(text)) > len(_LATIN_WORD.findall(text)) else "en"
+    return "zh" if len(CHINESE.findall(text)) > len(_LATIN_WORD.findall(text)) else "en"
 
 
 def quoted(text: str) -> str:

@@ -11,9 +11,9 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from harness.cases import Case
+from harness.datasets.text import CHINESE
 from harness.models.base import Arrays, Choice, Item, Model
 from harness.models.passages import clause_subjects, clauses_of, sentence_labels, sentences_of
-from harness.prompting.bm25 import CHINESE
 
 PENALTIES = (1.0, 0.3, 3.0)
 HASHED = 2**22

@@ -9,7 +9,8 @@ import numpy as np
 from rank_bm25 import BM25Okapi
 from scipy.sparse import csr_array
 
-CHINESE = re.compile(r"[\u4e00-\u9fff]")
+from harness.datasets.text import CHINESE
+
 WORD = re.compile(r"\w+")
 SCORES_PER_BLOCK = 8_000_000
 # On a tiny corpus rank-bm25's weights reach zero or less, which would punish a shared word.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness.cases import Dataset, Example, Prediction
+from harness.cases import Dataset, Example, Language, Prediction
 from harness.datasets import examples_of, load_dataset
 from harness.errors import InputError
 from harness.progress import note
@@ -18,7 +18,7 @@ from harness.runs.shuffle import Shuffle
 class Benchmark:
     def __init__(self, settings: RunSettings, dataset: Dataset | None = None) -> None:
         self._settings = settings
-        self.dataset = dataset or load_with_notes(settings)
+        self.dataset = dataset or load_with_notes(settings.dataset, settings.language)
         whole = examples_of(self.dataset, settings.split)
         self.split_ids = {example.case.id for example in whole}
         self.limit = settings.limit if (settings.limit or len(whole)) < len(whole) else None
@@ -65,8 +65,8 @@ class Benchmark:
         return write_run(settings.results, info, self.examples, restored, transcript)
 
 
-def load_with_notes(settings: RunSettings) -> Dataset:
-    dataset = load_dataset(settings.dataset, settings.language)
+def load_with_notes(source: str, language: Language | None = None) -> Dataset:
+    dataset = load_dataset(source, language)
     for text in dataset.notes:
         note(text)
     return dataset

@@ -26,7 +26,11 @@ def predict_cases(plan: Plan, cases: Sequence[Case], own: Dataset | None = None)
     if spec.startswith(PREFIX):
         trained = load_trained(spec, settings)
         return Predicted(trained.predict(cases), trained.charges)
-    dataset = load_with_notes(settings) if "dataset" in settings.model_fields_set else own
+    dataset = (
+        load_with_notes(settings.dataset, settings.language)
+        if "dataset" in settings.model_fields_set
+        else own
+    )
     if not dataset or not dataset.charges:
         raise InputError(
             f"{spec} needs candidate charges. Add --dataset with mud, aci, lawbench, demo or a "

@@ -3,11 +3,10 @@
 import shlex
 from pathlib import Path
 
-from harness.datasets import load_dataset
 from harness.models.folder import ModelFolder, ModelInfo
 from harness.models.recipe import Recipe
 from harness.options import flag
-from harness.progress import note
+from harness.runs.benchmark import load_with_notes
 from harness.runs.settings import MODELS_FOLDER, Source
 
 TEMPERATURES = (0.1, 0.05, 0.01)
@@ -31,9 +30,7 @@ class TrainSettings(Recipe):
 def train(architecture: str, settings: TrainSettings) -> tuple[ModelFolder, ModelInfo | None]:
     from harness.models.training import train_model
 
-    dataset = load_dataset(settings.dataset)
-    for text in dataset.notes:
-        note(text)
+    dataset = load_with_notes(settings.dataset)
     recipe = Recipe.parse(settings.model_dump(include=set(Recipe.model_fields)))
     seed = [f"seed{recipe.seed}"] if recipe.seed else []
     name = settings.name or "-".join([architecture, dataset.name, *recipe.variant, *seed])

@@ -12,14 +12,14 @@ from harness.backends.hf.decoding import ConstrainedDecoder, Decoder, FreeDecode
 from harness.backends.local import (
     DEFAULT_MAX_TOKENS,
     ChatEncoder,
-    check_room,
-    chunks,
+    fitting_chunks,
     free_memory,
+    prompt_room,
     public_arguments,
     template_fields,
 )
 from harness.backends.options import ModelOptions
-from harness.backends.protocol import Deliver, Reply, Request
+from harness.backends.protocol import Deliver, Request
 from harness.errors import HarnessError, InputError
 from harness.hardware import choose_device, describe, has_bfloat16
 from harness.hub import loading, pin_revision
@@ -58,14 +58,10 @@ class TransformersBackend:
     def generate(self, requests: Iterator[Request], deliver: Deliver) -> None:
         if self._model is None:
             self._load()
-        for chunk in chunks(requests, REQUESTS_PER_CHUNK):
-            pending = {}
-            for request in chunk:
-                prompt = self._encode_chat(request)
-                if len(prompt) + self._max_tokens > self._window:
-                    deliver(request, Reply("", "too_long"))
-                else:
-                    pending[request.key] = (request, prompt)
+        for chunk in fitting_chunks(
+            requests, deliver, self._encode_chat, self._room, REQUESTS_PER_CHUNK
+        ):
+            pending = {request.key: (request, prompt) for request, prompt in chunk}
             while pending:
                 try:
                     self._run(pending, deliver)
@@ -91,8 +87,8 @@ class TransformersBackend:
                 self._name, **(arguments | self._options.engine_arg)
             )
         trained_window = getattr(model.config.get_text_config(), "max_position_embeddings", None)
-        self._window = self._options.context_window or trained_window or sys.maxsize
-        check_room(self._window, self._max_tokens)
+        window = self._options.context_window or trained_window or sys.maxsize
+        self._room = prompt_room(window, self._max_tokens)
         stops = model.generation_config.eos_token_id
         self._stops = {
             self._tokenizer.eos_token_id,

@@ -1,7 +1,8 @@
 """Choosing one reply's tokens, freely or within an answer form."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from typing import Any, Protocol
+from typing import Any
 
 from torch import Tensor
 
@@ -11,28 +12,28 @@ from harness.prompting.answers import AnswerForm
 Tokens = list[int]
 
 
-class Decoder(Protocol):
+class Decoder(ABC):
     """One request on its way through the model."""
 
-    tokens: Tokens
-    """The prompt, then the reply so far. A decoder may run ahead with tokens that are forced."""
-    limit: int
-    """The most tokens that the model will be fed."""
-    reply: Reply | None
-    """Set once it is finished."""
+    def __init__(self, prompt: Tokens, max_tokens: int) -> None:
+        self.tokens = list(prompt)
+        """The prompt, then the reply so far. It may run ahead with tokens that are forced."""
+        self.limit = len(prompt) + max_tokens
+        """The most tokens that the model will be fed."""
+        self.reply: Reply | None = None
+        """Set once it is finished."""
+        self._start = len(prompt)
 
+    @abstractmethod
     def choose(self, logits: Tensor) -> None:
         """Take the likeliest token that may follow `tokens`."""
 
 
-class FreeDecoder:
+class FreeDecoder(Decoder):
     def __init__(
         self, prompt: Tokens, max_tokens: int, stops: Collection[int], tokenizer: Any
     ) -> None:
-        self.tokens = list(prompt)
-        self.limit = len(prompt) + max_tokens
-        self.reply: Reply | None = None
-        self._start = len(prompt)
+        super().__init__(prompt, max_tokens)
         self._stops = stops
         self._tokenizer = tokenizer
 
@@ -49,14 +50,11 @@ class FreeDecoder:
             )
 
 
-class ConstrainedDecoder:
+class ConstrainedDecoder(Decoder):
     def __init__(
         self, prompt: Tokens, max_tokens: int, form: AnswerForm, encode: Callable[[str], Tokens]
     ) -> None:
-        self.tokens = list(prompt)
-        self.limit = len(prompt) + max_tokens
-        self.reply: Reply | None = None
-        self._start = len(prompt)
+        super().__init__(prompt, max_tokens)
         self._encode = encode
         self._text = ""
         self._pieces = form.pieces()
