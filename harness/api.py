@@ -107,6 +107,7 @@ def predictions(
             "gold": example.charges.get(name, ()),
             "predicted": charges,
             "off_list": prediction.off_list.get(name, ()),
+            "confidence": prediction.confidence.get(name),
             "outcome": prediction.outcome,
             "facts": example.case.facts,
         }

@@ -91,7 +91,8 @@ def _lines(case: Case, prediction: Prediction, rules: Mapping[str, str]) -> Iter
         strays = [f"{charge} (not a listed charge)" for charge in prediction.off_list.get(name, ())]
         answer = "; ".join([*prediction.charges[name], *strays])
         cause = f" ({prediction.outcome.replace('_', ' ')})" * (prediction.outcome != "answered")
-        yield f"{name or 'Charges'}: {answer or 'no answer' + cause}"
+        sure = f" (confidence {prediction.confidence[name]:.0%})" if prediction.confidence else ""
+        yield f"{name or 'Charges'}: {answer or 'no answer' + cause}{sure}"
         for span in prediction.evidence.get(name, ()):
             yield f"  {span.label}: {' '.join(case.facts[span.start : span.end].split())}"
         if rule := prediction.rules.get(name):

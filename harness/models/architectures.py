@@ -13,6 +13,8 @@ from harness.options import flag
 
 Defaults = dict[str, Any]
 
+FEW_CASES = 500
+
 
 def _on_gpu(device: str | None) -> bool:
     from harness.hardware import choose_device
@@ -20,26 +22,31 @@ def _on_gpu(device: str | None) -> bool:
     return choose_device(device).type == "cuda"
 
 
-def _fine_tuning(dataset: Dataset, device: str | None) -> Defaults:
+def _fine_tuning(
+    dataset: Dataset, asked: Recipe, device: str | None, cpu_epochs: int = 4
+) -> Defaults:
     name = "bert-base-chinese" if dataset.language == "zh" else "bert-base-uncased"
     shared = {"encoder": f"google-bert/{name}", "learning_rate": 5e-4}
     if _on_gpu(device):  # the MUD paper's recipe; five cases hold about its 12 defendants
         schedule = {"epochs": 20, "batch_size": 5, "encoder_learning_rate": 1e-5}
         return shared | schedule | {"frozen_share": 0.0, "shared_share": 0.0, "token_drop": 0.0}
-    epochs = 4 if len(dataset.splits["train"]) > 500 else 15
+    epochs = cpu_epochs if len(dataset.splits["train"]) > FEW_CASES else 15
     schedule = {"epochs": epochs, "batch_size": 8, "encoder_learning_rate": 8e-5}
     return shared | schedule | {"frozen_share": 0.33, "shared_share": 0.9, "token_drop": 0.3}
 
 
-def _ejudge(dataset: Dataset, device: str | None) -> Defaults:
-    return _fine_tuning(dataset, device) | {"temperature": 0.1, "tune_rules": _on_gpu(device)}
+def _ejudge(dataset: Dataset, asked: Recipe, device: str | None) -> Defaults:
+    return _fine_tuning(dataset, asked, device, 6) | {
+        "temperature": 0.1,
+        "tune_rules": _on_gpu(device),
+    }
 
 
-def _encoder(dataset: Dataset, device: str | None) -> Defaults:
-    return _fine_tuning(dataset, device) | {"elements": False}
+def _encoder(dataset: Dataset, asked: Recipe, device: str | None) -> Defaults:
+    return _fine_tuning(dataset, asked, device) | {"elements": False}
 
 
-def _hierarchical(dataset: Dataset, device: str | None) -> Defaults:
+def _hierarchical(dataset: Dataset, asked: Recipe, device: str | None) -> Defaults:
     english = dataset.language == "en"
     vectors = "all-mpnet-base-v2" if english else "paraphrase-multilingual-MiniLM-L12-v2"
     return {
@@ -51,19 +58,39 @@ def _hierarchical(dataset: Dataset, device: str | None) -> Defaults:
     }
 
 
-def _hier_bert(dataset: Dataset, device: str | None) -> Defaults:
-    return _hierarchical(dataset, device) | {"encoder": _fine_tuning(dataset, device)["encoder"]}
+def _hier_bert(dataset: Dataset, asked: Recipe, device: str | None) -> Defaults:
+    return _hierarchical(dataset, asked, device) | {
+        "encoder": _fine_tuning(dataset, asked, device)["encoder"]
+    }
 
 
-def _sentence_mtl(dataset: Dataset, device: str | None) -> Defaults:
-    return _hierarchical(dataset, device) | {"sentence_encoder": False, "ablation": None}
+def _sentence_mtl(dataset: Dataset, asked: Recipe, device: str | None) -> Defaults:
+    return _hierarchical(dataset, asked, device) | {"sentence_encoder": False, "ablation": None}
+
+
+def _joint(dataset: Dataset, asked: Recipe, device: str | None) -> Defaults:
+    many = len(dataset.splits["train"]) > FEW_CASES
+    if not (many if asked.fine_tune is None else asked.fine_tune):
+        schedule = {"epochs": 6, "batch_size": 8, "learning_rate": 1e-3}
+        return _hierarchical(dataset, asked, device) | schedule | {"fine_tune": False}
+    return {
+        "fine_tune": True,
+        "encoder": _fine_tuning(dataset, asked, device)["encoder"],
+        "epochs": 8,
+        "batch_size": 8,
+        "learning_rate": 1e-3,
+        "encoder_learning_rate": 1e-4,
+        "kept_share": 0.75,
+        "frozen_share": 0.2,
+        "token_drop": 0.15,
+    }
 
 
 @dataclass(frozen=True)
 class Architecture:
     implementation: str
     summary: str
-    defaults: Callable[[Dataset, str | None], Defaults] = lambda *_: {}
+    defaults: Callable[[Dataset, Recipe, str | None], Defaults] = lambda *_: {}
     needs: tuple[str, ...] = ()
     variants: tuple[str, ...] = ()
     """What `harness run --variant` can ask of its finished weights."""
@@ -75,6 +102,11 @@ class Architecture:
 
 _HIERARCHICAL = "hierarchical:HierarchicalNetwork"
 ARCHITECTURES = {
+    "joint": Architecture(
+        "joint.network:Joint",
+        "our own model: one reading of a case, and one decision for all its defendants",
+        _joint,
+    ),
     "ejudge": Architecture(
         "ejudge:EJudge",
         "EJudge (Wei et al., 2024): crime elements, category, legal rule and a verifier",
@@ -130,7 +162,7 @@ def complete_recipe(name: str, asked: Recipe, dataset: Dataset, device: str | No
     """Fill in the defaults, after refusing a dataset or a setting that does not suit."""
     architecture = find_architecture(name)
     _check_needs(name, asked, dataset)
-    defaults = architecture.defaults(dataset, device)
+    defaults = architecture.defaults(dataset, asked, device)
     chosen = asked.model_dump(exclude_none=True)
     if unused := set(chosen) - {"seed", "subset", *defaults}:
         raise InputError(f"{name} has no use for {flag(min(unused))}. Leave it out.")

@@ -49,6 +49,7 @@ class Verdict:
     charges: tuple[str, ...]
     evidence: tuple[Span, ...] = ()
     rule: str = ""
+    confidence: float | None = None
 
 
 def items_of(examples: Sequence[Example]) -> list[Item]:
@@ -85,6 +86,10 @@ class Model(ABC):
         """What dev chooses from. The first wins a tie."""
         return [{"threshold": value} for value in THRESHOLDS] if self.task.multi_label else [{}]
 
+    def calibrate(self, items: list[Item], outputs: Sequence[Arrays], choice: Choice) -> Choice:
+        """The chosen decision, with whatever else the labelled held-out items must set."""
+        return choice
+
     def decide(self, item: Item, output: Arrays, choice: Choice) -> tuple[str, ...]:
         return self.pick(output["charges"], choice)
 
@@ -114,6 +119,7 @@ def predictions_of(cases: Sequence[Case], verdicts: Sequence[Verdict]) -> list[P
                 {name: verdict.charges for name, verdict in found.items()},
                 evidence={name: v.evidence for name, v in found.items() if v.evidence},
                 rules={name: v.rule for name, v in found.items() if v.rule},
+                confidence={n: v.confidence for n, v in found.items() if v.confidence is not None},
             )
         )
     return predictions

@@ -36,6 +36,8 @@ def model_card(name: str, info: ModelInfo) -> str:
 
 
 def _departures(info: ModelInfo) -> list[str]:
+    if info.architecture == "joint":  # it follows no paper
+        return []
     if info.recipe.encoder_learning_rate:
         stated = _from_wei(info)
     elif info.recipe.entity_model:

@@ -3,19 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from harness.cases import ELEMENT_KINDS, Span
 from harness.models.base import Arrays, Choice, Item, Task, Verdict
 from harness.models.encoder import CaseEncoder, Clauses
 from harness.models.network import Network
-from harness.models.passages import clause_kinds, clauses_of
-
-NONE = len(ELEMENT_KINDS)
-"""The class of a clause that states no element."""
+from harness.models.passages import NONE, clauses_of, element_evidence, kind_shares
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,7 @@ class ElementSelector(nn.Module):
     def forward(self, items: list[Item], encoded: list[Clauses]) -> Reading:
         """In training, each defendant comes twice: with extracted, then annotated elements."""
         logits = [self.classifier(clauses.means()) for clauses in encoded]
-        annotated = [_annotated(item).to(logits[0]) for item in items]
+        annotated = [logits[0].new_tensor(kind_shares(clauses_of(i.case.facts), i)) for i in items]
         extracted = [rows.softmax(-1).detach() for rows in logits]
         given = [
             gold if item.example.elements.get(item.defendant) else guess
@@ -62,13 +57,6 @@ class ElementSelector(nn.Module):
         return Reading(
             facts, torch.stack(elements), given, losses[seen].sum() / seen.sum().clamp(min=1)
         )
-
-
-def _annotated(item: Item) -> Tensor:
-    elements = item.example.elements.get(item.defendant, ())
-    kinds = clause_kinds(clauses_of(item.case.facts), elements)
-    classes = np.column_stack([kinds, ~kinds.any(1)])
-    return torch.from_numpy(classes / classes.sum(1, keepdims=True))
 
 
 class EncoderNetwork(Network):
@@ -97,12 +85,7 @@ class EncoderNetwork(Network):
         return targets.repeat(len(reading.facts) // len(items), 1)
 
     def explain(self, item: Item, output: Arrays, choice: Choice) -> Verdict:
-        kinds = output["kinds"]
-        evidence = tuple(
-            Span(*clause, ELEMENT_KINDS[row[:NONE].argmax()])
-            for clause, row in zip(clauses_of(item.case.facts), kinds, strict=False)
-            if row[NONE] < max(0.5, kinds[:, NONE].min() + 1e-6)  # the likeliest, at least
-        )
+        evidence = element_evidence(clauses_of(item.case.facts), output["kinds"])
         return Verdict(self.decide(item, output, choice), evidence)
 
 

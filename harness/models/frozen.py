@@ -102,4 +102,8 @@ class EntityFinder(_Reader):
 
 
 embedder = cache(Embedder)
-entity_finder = cache(EntityFinder)
+
+
+@cache
+def entity_finder(name: str, revision: str | None, device: torch.device) -> EntityFinder | None:
+    return None if name == "none" else EntityFinder(name, revision, device)

@@ -22,7 +22,7 @@ from harness.models.frozen import embedder, entity_finder
 from harness.models.masking import masked_sentences
 from harness.models.matchers import AttentiveMatcher, LinearMatcher, SiameseMatcher
 from harness.models.network import Network
-from harness.models.passages import sentence_evidence, sentence_labels
+from harness.models.passages import charge_evidence, sentence_labels, sentences_of
 from harness.models.sentences import DROPOUT, HashedEmbedding, PretrainedEmbedding, SentenceReader
 
 
@@ -34,10 +34,8 @@ class HierarchicalNetwork(Network):
         super().__init__(task, device)
         recipe, name, count = self.recipe, task.architecture, len(task.charges)
         assert recipe.encoder and recipe.entity_model
-        self._finder = None
-        if recipe.entity_model != "none":
-            revision = task.revisions[recipe.entity_model]
-            self._finder = entity_finder(recipe.entity_model, revision, self.device)
+        revision = task.revisions.get(recipe.entity_model)
+        self._finder = entity_finder(recipe.entity_model, revision, self.device)
         embedding = (
             HashedEmbedding()
             if recipe.ablation == "no-pretrained-vectors"
@@ -118,7 +116,7 @@ class HierarchicalNetwork(Network):
 
     def explain(self, item: Item, output: Arrays, choice: Choice) -> Verdict:
         indicated = output["sentences"] > choice.get("threshold", 0.5)
-        evidence = sentence_evidence(item.case, indicated, self.charge_names)
+        evidence = charge_evidence(sentences_of(item.case), indicated, self.charge_names)
         return Verdict(self.decide(item, output, choice), evidence)
 
     def _units(self, items: list[Item]) -> list[str]:

@@ -14,7 +14,6 @@ from harness.prompting.bm25 import segment
 
 # Plain words, which a pretrained encoder understands better than a tag such as [PER].
 MASKS = {"PER": "person", "LOC": "place", "ORG": "organisation"}
-OWN_MASK, OTHER_MASK = "accused", "accomplice"
 STOP_WORDS = ENGLISH_STOP_WORDS - {"fire", "against", "without", "not", "no"}
 
 
@@ -23,14 +22,20 @@ def masked_sentences(items: Sequence[Item], finder: EntityFinder | None) -> list
     flat = [text for sentences in texts for text in sentences]
     entities = iter(finder.entities(flat) if finder else [[]] * len(flat))
     return [
-        [_mask(text, item, next(entities)) for text in sentences]
+        [mask(text, item, next(entities)) for text in sentences]
         for item, sentences in zip(items, texts, strict=True)
     ]
 
 
-def _mask(text: str, item: Item, entities: list[Span]) -> str:
+def mask(
+    text: str,
+    item: Item,
+    entities: Sequence[Span] = (),
+    own: str = "accused",
+    other: str = "accomplice",
+) -> str:
     names = [
-        Span(span.start, span.end, OWN_MASK if span.label == item.defendant else OTHER_MASK)
+        Span(span.start, span.end, own if span.label == item.defendant else other)
         for span in find_mentions(Case("", text, item.case.defendants))
     ]
     others = [
@@ -38,9 +43,11 @@ def _mask(text: str, item: Item, entities: list[Span]) -> str:
         for span in entities
         if span.label in MASKS and not any(span.start < n.end and n.start < span.end for n in names)
     ]
-    for span in sorted(names + others, key=lambda span: -span.start):
-        text = text[: span.start] + span.label + text[span.end :]
-    return text.strip()
+    pieces, end = [], 0
+    for span in sorted(names + others, key=lambda span: span.start):
+        pieces += [text[end : span.start], span.label]
+        end = span.end
+    return "".join([*pieces, text[end:]]).strip()
 
 
 @lru_cache(2**16)

@@ -27,6 +27,8 @@ class Network(Model, nn.Module):
     weight_decay = 0.01
     decay_is_decoupled = True
     """As in AdamW. Otherwise it is an L2 penalty."""
+    selects_epoch = True
+    """Otherwise the last epoch is kept, and no other is scored."""
 
     def __init__(self, task: Task, device: str | None = None, folder: Path | None = None) -> None:
         super().__init__(task)
@@ -110,7 +112,8 @@ class Network(Model, nn.Module):
                     if rank():
                         continue
                     advance()
-                    if state.step % per_epoch == 0 and (score := dev_score()) >= state.best_score:
+                    is_scored = state.step % (per_epoch if self.selects_epoch else total) == 0
+                    if is_scored and (score := dev_score()) >= state.best_score:
                         state.best_score, state.best = score, self.weights()
                     if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                         state.save(checkpoint, self.learned(), optimizer)

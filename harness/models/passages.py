@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from harness.mentions import find_mentions
 from harness.models.base import Item
 
 Bounds = list[tuple[int, int]]
+
+NONE = len(ELEMENT_KINDS)
+"""The class of a passage that states no element."""
 
 SENTENCE_END = re.compile(r"[。！？\n]+|(?<![A-Z])(?<!\b[A-Z][a-z])[.!?]+(?=\s+[A-Z\"“])")
 # The MUD paper's "sentences" are clauses.
@@ -52,21 +56,47 @@ def clause_kinds(clauses: Bounds, elements: Sequence[Span]) -> np.ndarray:
     return kinds
 
 
-def sentence_evidence(case: Case, indicated: np.ndarray, names: Sequence[str]) -> tuple[Span, ...]:
-    """A span for each true cell of (sentences, charges)."""
+def kind_shares(passages: Bounds, item: Item) -> np.ndarray:
+    """(passages, kinds + 1): the annotated elements as each passage's class probabilities."""
+    kinds = clause_kinds(passages, item.example.elements.get(item.defendant, ()))
+    classes = np.column_stack([kinds, ~kinds.any(1)])
+    return classes / classes.sum(1, keepdims=True)
+
+
+def element_evidence(passages: Bounds, kinds: np.ndarray) -> tuple[Span, ...]:
+    """A span for each passage that probably states an element, and for the likeliest at least."""
+    bar = max(0.5, kinds[:, NONE].min(initial=1) + 1e-6)
+    return tuple(
+        Span(*passage, ELEMENT_KINDS[row[:NONE].argmax()])
+        for passage, row in zip(passages, kinds, strict=False)
+        if row[NONE] < bar
+    )
+
+
+def charge_evidence(
+    passages: Bounds, indicated: np.ndarray, names: Sequence[str]
+) -> tuple[Span, ...]:
+    """A span for each true cell of (passages, charges)."""
     return tuple(
         Span(start, end, names[column])
-        for (start, end), row in zip(sentences_of(case), indicated, strict=True)
+        for (start, end), row in zip(passages, indicated, strict=True)
         for column in np.flatnonzero(row).tolist()
     )
 
 
-def clause_subjects(case: Case) -> list[set[str]]:
-    """The defendants that each clause names or, if it names none, that the one before is about."""
-    ends = [end for _, end in clauses_of(case.facts)]
-    subjects: list[set[str]] = [set() for _ in ends]
+def names_in(case: Case, passages: Bounds) -> list[set[str]]:
+    """The defendants that each passage names."""
+    ends = [end for _, end in passages[:-1]]
+    names: list[set[str]] = [set() for _ in passages]
     for mention in find_mentions(case):
-        subjects[bisect_right(ends, mention.start)].add(mention.label)
-    for row in range(1, len(subjects)):
-        subjects[row] = subjects[row] or subjects[row - 1]
-    return subjects
+        names[bisect_right(ends, mention.start)].add(mention.label)
+    return names
+
+
+def subjects_of(names: list[set[str]]) -> list[set[str]]:
+    """A passage that names nobody is about whomever the one before is about."""
+    return list(accumulate(names, lambda before, own: own or before))
+
+
+def clause_subjects(case: Case) -> list[set[str]]:
+    return subjects_of(names_in(case, clauses_of(case.facts)))

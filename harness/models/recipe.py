@@ -32,6 +32,10 @@ class Recipe(Options):
     """peak rate for new layers"""
     encoder_learning_rate: PositiveFloat | None = None
     """peak rate for the encoder"""
+    fine_tune: bool | None = None
+    """joint: train the encoder too (default: with over 500 training cases)"""
+    kept_share: float | None = Field(None, gt=0, le=1)
+    """joint: share of the encoder's layers, from the bottom, that it uses"""
     frozen_share: float | None = Field(None, ge=0, lt=1)
     """share of the encoder's layers, from the bottom, that stay as pretrained"""
     shared_share: float | None = Field(None, ge=0, lt=1)

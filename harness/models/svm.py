@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
@@ -15,7 +16,6 @@ from harness.datasets.text import CHINESE
 from harness.models.base import Arrays, Choice, Item, Model
 from harness.models.passages import clause_subjects, clauses_of, sentence_labels, sentences_of
 
-PENALTIES = (1.0, 0.3, 3.0)
 HASHED = 2**22
 MOST_FEATURES = 200_000
 # On a margin's sigmoid, where 0.5 is the SVM's own boundary.
@@ -24,6 +24,8 @@ THRESHOLDS = (0.5, 0.475, 0.45, 0.425, 0.4, 0.375, 0.35, 0.55)
 
 class TfidfSvm(Model):
     """Where sentences are labelled it learns from those, and a case gets their union."""
+
+    penalties: tuple[float, ...] = (1.0, 0.3, 3.0)
 
     def fit(self, items: list[Item], dev_score: Callable[[], float], checkpoint: Path) -> None:
         by_sentence = self.task.multi_label and all(i.example.sentence_charges for i in items)
@@ -40,7 +42,7 @@ class TfidfSvm(Model):
         ]
         features, targets = self._tfidf(counts), self.targets(labels)
         tried = []
-        for penalty in PENALTIES:
+        for penalty in self.penalties:
             planes = [self._plane(features, column, penalty) for column in targets.T]
             self._weights = self._weights | {"planes": np.stack(planes, 1, dtype=np.float32)}
             tried.append((dev_score(), self._weights))
@@ -61,6 +63,12 @@ class TfidfSvm(Model):
     def choices(self) -> list[Choice]:
         return [{"threshold": value} for value in THRESHOLDS] if self.task.multi_label else [{}]
 
+    def analysis(self, chinese: bool) -> dict[str, Any]:
+        return {"analyzer": "char", "ngram_range": (1, 3)} if chinese else {"ngram_range": (1, 2)}
+
+    def shown(self, text: str, item: Item) -> str:
+        return text
+
     def _plane(self, features: csr_matrix, targets: np.ndarray, penalty: float) -> np.ndarray:
         if targets.min() == targets.max():  # a charge that training never, or always, shows
             return np.append(np.zeros(features.shape[1]), 10 * targets[0] - 5)
@@ -71,10 +79,7 @@ class TfidfSvm(Model):
     def _counts(self, items: list[Item]) -> tuple[csr_matrix, np.ndarray]:
         """Hashed counts of each passage and of its defendant's own clauses, and where each
         item's passages start."""
-        chinese = self._weights["chinese"][0]
-        analysis = (
-            {"analyzer": "char", "ngram_range": (1, 3)} if chinese else {"ngram_range": (1, 2)}
-        )
+        analysis = self.analysis(self._weights["chinese"][0])
         hasher = HashingVectorizer(n_features=HASHED, alternate_sign=False, norm=None, **analysis)
         whole: list[str] = []
         own, starts = [], []
@@ -84,8 +89,8 @@ class TfidfSvm(Model):
             bounds = (
                 sentences_of(item.case) if self._weights["by_sentence"][0] else [(0, len(facts))]
             )
-            whole += [facts[start:end] for start, end in bounds]
-            own += [_own_clauses(facts[start:end], item) for start, end in bounds]
+            whole += [self.shown(facts[start:end], item) for start, end in bounds]
+            own += [self.shown(_own_clauses(facts[start:end], item), item) for start, end in bounds]
         return hstack([hasher.transform(whole), hasher.transform(own)], "csr"), np.array(starts)
 
     def _tfidf(self, counts: csr_matrix) -> csr_matrix:

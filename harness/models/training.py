@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 from safetensors.numpy import load_file, save_file
 
 from harness.cases import Dataset
@@ -104,7 +104,9 @@ def _train_task(task: Task, folds: list[Fold], draft: Path, device: str | None) 
     ]
     if rank():
         return None
-    choice, scores = choose(model, [example for fold in folds for example in fold.dev], outputs)
+    held_out = [example for fold in folds for example in fold.dev]
+    choice, scores = choose(model, held_out, outputs)
+    choice = model.calibrate(items_of(held_out), outputs, choice)
     model.save_assets(draft)
     write_json(draft / "charges.json", [asdict(charge) for charge in task.charges])
     write_json(draft / SEEN_FILE, sorted({fingerprint(e.case) for f in folds for e in f.train}))
@@ -146,12 +148,10 @@ def _train_fold(model: Model, fold: Fold, number: int, draft: Path) -> list[Arra
     return model.outputs(dev_items)
 
 
-def _lock(folder: ModelFolder) -> FileLock:
+def _lock(folder: ModelFolder) -> AcquireReturnProxy:
     folder.path.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder.path / "training.lock")
     try:
-        with lock.acquire(timeout=0):
-            return lock
+        return FileLock(folder.path / "training.lock").acquire(timeout=0)
     except Timeout:
         raise InputError(f"Another process is training {folder.path}.") from None
 

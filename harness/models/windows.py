@@ -2,7 +2,7 @@
 
 import math
 import string
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
 from typing import Any
 
@@ -31,9 +31,14 @@ class Window:
 
     ids: np.ndarray
     types: np.ndarray
+    starts: np.ndarray
+    """The token's offset in the facts."""
     clauses: np.ndarray
     """The clause that the token lies in, or `NO_CLAUSE` outside the facts."""
     roles: np.ndarray
+
+    def only(self, rows: np.ndarray) -> "Window":
+        return Window(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
 class WindowMaker:
@@ -78,4 +83,4 @@ class WindowMaker:
         frame, body = np.flatnonzero(~in_facts), np.flatnonzero(kept)
         count = math.ceil(len(body) / max(1, self._size - len(frame)))
         parts = [np.union1d(frame, part) for part in np.array_split(body, max(1, count))]
-        return [Window(ids[rows], types[rows], clauses[rows], roles[rows]) for rows in parts]
+        return [Window(ids, types, starts, clauses, roles).only(rows) for rows in parts]

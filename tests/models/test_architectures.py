@@ -103,7 +103,9 @@ def test_each_ablation_of_sentence_mtl_changes_the_model(cli, demo, flags_for):
     assert len(seen) == len(forms)
 
 
-@pytest.mark.parametrize("architecture", ["ejudge", "sentence-mtl", "tfidf-svm", "bm25-vote"])
+@pytest.mark.parametrize(
+    "architecture", ["joint", "ejudge", "sentence-mtl", "tfidf-svm", "bm25-vote"]
+)
 def test_several_charges_and_no_dev_split(cli, flags_for, architecture):
     source = Path(__file__).parents[2] / "harness/datasets/demo"
     Path("own").mkdir()

@@ -1,0 +1,1 @@
+"""`joint`: one reading of a case, and one decision for all its defendants. See docs/joint.md."""

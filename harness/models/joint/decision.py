@@ -1,0 +1,71 @@
+"""Blending the views of a defendant into charges and a confidence. Dev sets every weight."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+from scipy.special import expit, log_expit, logsumexp, softmax
+from sklearn.linear_model import LogisticRegression
+
+from harness.models.base import Arrays, Choice
+
+# The first of each wins a tie.
+WHOLE = (0.5, 0.25, 0.0)
+NGRAMS = (3.0, 2.0, 4.0, 1.0, 0.0)
+COMPANY = (0.25, 0.5, 0.0)
+THRESHOLDS = (0.0, 0.25, -0.25, 0.5, -0.5, 1.0, -1.0, -1.5, -2.0)
+
+
+def choices(multi_label: bool) -> list[Choice]:
+    last = {"threshold": THRESHOLDS} if multi_label else {"company": COMPANY}
+    grid = {"whole": WHOLE, "ngrams": NGRAMS} | last
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+def blend(output: Arrays, choice: Choice) -> np.ndarray:
+    """A logit for each charge."""
+    neural = (1 - choice["whole"]) * output["passages"] + choice["whole"] * output["whole"]
+    company = choice.get("company", 0) * output.get("company", 0)
+    return neural + choice["ngrams"] * output["ngrams"] + company
+
+
+def company_odds(cases: Sequence[np.ndarray]) -> np.ndarray:
+    """(charges, charges): how much more often than by chance two co-defendants have this pair.
+
+    Each case is a (defendants, charges) array of targets.
+    """
+    pairs = 0.5 + sum(np.outer(gold.sum(0), gold.sum(0)) - gold.T @ gold for gold in cases)
+    return pairs * pairs.sum() / np.outer(pairs.sum(0), pairs.sum(0))
+
+
+def add_company(outputs: list[Arrays], odds: np.ndarray) -> None:
+    """Add to each of a case's defendants what the others' likely charges say about theirs."""
+    alone = np.stack([blend(one, {"whole": WHOLE[0], "ngrams": NGRAMS[0]}) for one in outputs])
+    messages = np.log(softmax(alone, axis=1) @ odds)
+    for output, own in zip(outputs, messages, strict=True):
+        output["company"] = (messages.sum(0) - own) / max(1, len(outputs) - 1)
+
+
+def calibration(outputs: Sequence[Arrays], right: Sequence[bool], choice: Choice) -> Choice:
+    """Platt scaling. His softened targets keep it finite when dev is all right or all wrong."""
+    hits = sum(right)
+    targets = np.where(right, (hits + 1) / (hits + 2), 1 / (len(right) - hits + 2))
+    certainties = [[_certainty(output, choice)] for output in outputs]
+    labels, weights = np.repeat([1, 0], len(right)), np.concatenate([targets, 1 - targets])
+    fit = LogisticRegression().fit(certainties * 2, labels, weights)
+    return {"slope": round(fit.coef_.item(), 4), "intercept": round(fit.intercept_.item(), 4)}
+
+
+def confidence(output: Arrays, choice: Choice) -> float:
+    """The probability that the defendant's charges are exactly right."""
+    return round(
+        float(expit(choice["slope"] * _certainty(output, choice) + choice["intercept"])), 3
+    )
+
+
+def _certainty(output: Arrays, choice: Choice) -> float:
+    logits = blend(output, choice)
+    if "threshold" in choice:
+        return float(log_expit(abs(logits - choice["threshold"])).sum())
+    *others, best = np.sort(logits)
+    return float(best - logsumexp(others or best))
