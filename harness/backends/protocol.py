@@ -18,7 +18,7 @@ class Request:
     """Set under constrained decoding."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reply:
     """The model's text, or how the case itself kept the model from answering."""
 

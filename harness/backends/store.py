@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 
 from filelock import FileLock
@@ -26,7 +25,7 @@ class ReplyStore:
 
     def put(self, key: str, reply: Reply) -> None:
         self._connection.execute(
-            "INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, json.dumps(asdict(reply))]
+            "INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, json.dumps(vars(reply))]
         )
 
     def era(self, identity: str) -> tuple[int, bool]:

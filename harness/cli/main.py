@@ -1,6 +1,7 @@
 """The `harness` command: find the subcommand, run it, and turn errors into one message."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -20,9 +21,12 @@ COMMANDS = {
     "data": "list, check and split datasets",
 }
 INTERRUPTED = 130
+# Imports and datasets make many objects and no garbage. Python's default is 700.
+OBJECTS_PER_COLLECTION = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     argv = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -43,16 +43,22 @@ class Demonstrations:
         self, dataset: Dataset, cases: Sequence[Case], methods: Sequence[Method], seed: int
     ) -> None:
         self._ranked: dict[str, list[list[Example]]] = {}
+        repeats: list[tuple[int, ...]] = []
         for method in sorted(methods, key=lambda method: -method.count):
             if method.count and method.kind not in self._ranked:
-                self._ranked[method.kind] = _rank(dataset, cases, method, seed)
+                repeats = repeats or find_repeats([e.case for e in training_pool(dataset)], cases)
+                self._ranked[method.kind] = _rank(dataset, cases, repeats, method, seed)
 
     def of(self, position: int, method: Method) -> list[Example]:
         return self._ranked[method.kind][position][: method.count] if method.count else []
 
 
 def _rank(
-    dataset: Dataset, cases: Sequence[Case], method: Method, seed: int
+    dataset: Dataset,
+    cases: Sequence[Case],
+    repeats: list[tuple[int, ...]],
+    method: Method,
+    seed: int,
 ) -> list[list[Example]]:
     pool = training_pool(dataset)
     if not pool:
@@ -60,7 +66,6 @@ def _rank(
             f"{method} draws demonstrations from a training split, and {dataset.name} has none. "
             "Use --method zero-shot."
         )
-    repeats = find_repeats([example.case for example in pool], cases)
     usable = len(pool) - max(map(len, repeats), default=0)
     if usable < method.count:
         raise InputError(

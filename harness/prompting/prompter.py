@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from harness.cases import Case, ChargesByDefendant, Dataset, Example
 from harness.errors import InputError
 from harness.prompting.answers import format_answer
-from harness.prompting.templates import Message, Template
+from harness.prompting.templates import Message, Shown, Template
 
 # The same cut for every model: a Chinese character, a word, a number or a mark is one token.
 TOKEN = re.compile(r"[^\W\u4e00-\u9fff]+|\S")
 
 
 @dataclass(frozen=True, slots=True)
-class ShownCase:
+class ShownCase(Shown):
     """What a template sees of the scored case."""
 
     facts: str
@@ -35,24 +35,17 @@ class Prompter:
     template: Template
     dataset: Dataset
     fact_tokens: int | None = None
+    _shown: dict[int, tuple[Example, ShownDemonstration]] = field(default_factory=dict, init=False)
+    """By `id`. Holding the example keeps its id from being used again."""
 
     def messages(self, case: Case, demonstrations: Sequence[Example]) -> list[Message]:
-        multi_label = self.dataset.multi_label
-        shown = [
-            ShownDemonstration(
-                *self._show(example.case),
-                example.charges,
-                format_answer(example.charges, multi_label),
-            )
-            for example in demonstrations
-        ]
         return self.template.render(
             {
                 "case": ShownCase(*self._show(case)),
-                "demonstrations": shown,
+                "demonstrations": list(map(self._demonstration, demonstrations)),
                 "charges": self.dataset.charges,
                 "charge_names": self.dataset.charge_names,
-                "multi_label": multi_label,
+                "multi_label": self.dataset.multi_label,
             }
         )
 
@@ -81,6 +74,13 @@ class Prompter:
                         f"{position + 1}. Show {{{{ demonstration.{part} }}}} inside "
                         "{% for demonstration in demonstrations %}, or use --method zero-shot."
                     )
+
+    def _demonstration(self, example: Example) -> ShownDemonstration:
+        if id(example) not in self._shown:
+            answer = format_answer(example.charges, self.dataset.multi_label)
+            shown = ShownDemonstration(*self._show(example.case), example.charges, answer)
+            self._shown[id(example)] = example, shown
+        return self._shown[id(example)][1]
 
     def _show(self, case: Case) -> tuple[str, tuple[str, ...]]:
         facts = case.facts

@@ -23,6 +23,12 @@ _IN_WHEEL = Path(__file__).parent / "packaged"
 PACKAGED_FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "prompts"
 
 
+class Shown:
+    """A dataclass whose every field a template may read."""
+
+    __slots__ = ()
+
+
 class _Undefined(StrictUndefined):
     @property
     def _undefined_message(self) -> str:
@@ -34,9 +40,15 @@ class _Undefined(StrictUndefined):
         return f'"{self._undefined_name}" is not defined.{hint}'
 
 
-_ENVIRONMENT = ImmutableSandboxedEnvironment(
-    undefined=_Undefined, trim_blocks=True, lstrip_blocks=True
-)
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # Our records' fields are plain data, and checking them took most of a rendering.
+        if attribute in getattr(type(obj), "__dataclass_fields__", ()) and isinstance(obj, Shown):
+            return getattr(obj, attribute)
+        return super().getattr(obj, attribute)
+
+
+_ENVIRONMENT = _Sandbox(undefined=_Undefined, trim_blocks=True, lstrip_blocks=True)
 _ENVIRONMENT.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 
