@@ -5,7 +5,7 @@ import torch
 import transformers
 from tokenizers.processors import TemplateProcessing
 
-from harness.backends.hf import packed, padded
+from harness.backends.hf import attention, packed, padded
 from harness.backends.hf.backend import TransformersBackend
 from harness.backends.hf.decoding import ConstrainedDecoder, FreeDecoder
 from harness.backends.local import ChatEncoder
@@ -62,9 +62,26 @@ def test_engines_give_plain_generates_tokens(tokenizer, kind, engine, batch_size
 
 
 def test_attention_in_blocks_equals_the_fused_kernel():
-    queries, keys, values = torch.randn(1, 6, 300, 8), *torch.randn(2, 1, 2, 450, 8)
-    expected = packed._attend(queries, keys, values, 0.3)
-    assert torch.allclose(packed._attend_in_blocks(queries, keys, values, 0.3), expected, atol=1e-5)
+    queries, cache = torch.randn(1, 6, 300, 8), torch.randn(2, 2, 450, 8)
+    expected = attention.attend(queries, cache, 0.3)
+    assert torch.allclose(attention._attend_in_blocks(queries, cache, 0.3), expected, atol=1e-5)
+
+
+def test_replies_read_a_shared_stem_once_and_still_equal_plain_generate(tokenizer, monkeypatch):
+    model, stems = random_model("llama"), set()
+    shared = torch.randint(3, 100, (900,)).tolist()
+    prompts = [[*shared[:n], last] for n in (900, 880, 300, 20) for last in (3, 4)]
+    expected = [plain_generate(model, prompt, 4 + 3 * n, None) for n, prompt in enumerate(prompts)]
+
+    def together(queries, caches, stem, scale):
+        stems.add((len(caches), stem))
+        return attention.attend_together(queries, caches, stem, scale)
+
+    monkeypatch.setattr(packed, "attend_together", together)
+    decoders = [FreeDecoder(prompt, 4 + 3 * n, (), tokenizer) for n, prompt in enumerate(prompts)]
+    list(packed.generate_packed(model, decoders, 8))
+    assert [decoder.tokens for decoder in decoders] == expected
+    assert {(4, 880), (2, 300)} <= stems
 
 
 @pytest.mark.parametrize("multi_label", [False, True])

@@ -7,22 +7,22 @@ prefix with the one before it, and copies that prefix's keys and values.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from operator import eq
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
-from torch.nn.attention.bias import causal_lower_right
 from transformers import AttentionInterface
 
+from harness.backends.hf.attention import attend, attend_together
 from harness.backends.hf.decoding import Decoder
 
 ATTENTION = "charge_harness_packed"
 MODEL_TYPES = {"llama", "mistral", "qwen2", "qwen3"}
 PROMPT_TOKENS_PER_STEP = {"cpu": 512, "cuda": 4096}
-QUERY_BLOCK = 128
+# Sharing fewer positions than this saves less than it costs.
+SHORTEST_STEM = 256
 
 
 def supports(config: Any) -> bool:
@@ -40,12 +40,22 @@ class _Sequence:
     decoder: Decoder
     cache: Tensor  # (layers, 2, key heads, positions, head size)
     cached: int = 0
+    shared: int = 0
+    """How many positions it has in common with the running sequence before it."""
     fed: int = 0
     """How many tokens it feeds in this step."""
 
     @property
     def waiting(self) -> int:
         return len(self.decoder.tokens) - self.cached
+
+
+@dataclass
+class _Group:
+    """Neighbours whose first `stem` positions are the same, and need reading only once."""
+
+    sequences: list[_Sequence]
+    stem: int
 
 
 def generate_packed(model: Any, decoders: Sequence[Decoder], batch_size: int) -> Iterator[int]:
@@ -59,12 +69,14 @@ def generate_packed(model: Any, decoders: Sequence[Decoder], batch_size: int) ->
         if queue and not prefilling and len(running) < batch_size:
             row = queue.pop()
             running[row] = latest = _start(model, decoders[row], latest)
+            _find_shared(list(running.values())[-2:])
         for sequence in running.values():
             sequence.fed = min(sequence.waiting, budget)
         prefilling = any(sequence.fed < sequence.waiting for sequence in running.values())
         _step(model, list(running.values()))
         for row in [row for row, sequence in running.items() if sequence.decoder.reply]:
             del running[row]
+            _find_shared(list(running.values()))
             yield row
 
 
@@ -75,10 +87,35 @@ def _start(model: Any, decoder: Decoder, previous: _Sequence | None) -> _Sequenc
     shape = (config.num_hidden_layers, 2, config.num_key_value_heads, decoder.limit, head_size)
     sequence = _Sequence(decoder, torch.empty(shape, dtype=model.dtype, device=model.device))
     if previous:
-        known = previous.decoder.tokens[: previous.cached]
-        shared = sequence.cached = sum(takewhile(bool, map(eq, known, decoder.tokens[:-1])))
+        shared = sequence.cached = _common_length(previous, decoder.tokens[:-1])
         sequence.cache[..., :shared, :] = previous.cache[..., :shared, :]
     return sequence
+
+
+def _common_length(sequence: _Sequence, tokens: list[int]) -> int:
+    return sum(takewhile(bool, map(eq, sequence.decoder.tokens[: sequence.cached], tokens)))
+
+
+def _find_shared(sequences: list[_Sequence]) -> None:
+    for before, sequence in pairwise(sequences):
+        sequence.shared = _common_length(before, sequence.decoder.tokens[: sequence.cached])
+
+
+def _grouped(sequences: list[_Sequence]) -> list[_Group]:
+    """The groups that leave the fewest positions to read."""
+    # For the first n sequences: how many readings the best groups save, and those groups.
+    best: list[tuple[int, list[_Group]]] = [(0, [])]
+    for last, sequence in enumerate(sequences):
+        options = [(best[last][0], last, 0)]
+        first, stem = last, sequence.cached * sequence.cache.is_cpu
+        while first and sequences[first].fed == sequences[first - 1].fed == 1:
+            if (stem := min(stem, sequences[first].shared)) < SHORTEST_STEM:
+                break
+            first -= 1
+            options.append((best[first][0] + stem * (last - first), first, stem))
+        saved, first, stem = max(options)
+        best.append((saved, [*best[first][1], _Group(sequences[first : last + 1], stem)]))
+    return best[-1][1]
 
 
 @torch.inference_mode()
@@ -96,7 +133,7 @@ def _step(model: Any, sequences: list[_Sequence]) -> None:
         input_ids=torch.tensor([tokens], device=model.device),
         position_ids=torch.tensor([positions], device=model.device),
         use_cache=False,
-        sequences=sequences,
+        groups=_grouped(sequences),
     ).last_hidden_state[0]
     for sequence in sequences:
         sequence.cached += sequence.fed
@@ -114,46 +151,23 @@ def _attention(
     _mask: None,
     *,
     scaling: float,
-    sequences: list[_Sequence],
+    groups: list[_Group],
     **_: Any,
 ) -> tuple[Tensor, None]:
-    sizes = [sequence.fed for sequence in sequences]
-    entries = torch.cat([key, value]).split(sizes, dim=2)
-    outputs = []
-    for sequence, queries, entry in zip(sequences, query.split(sizes, 2), entries, strict=True):
-        cache = sequence.cache[module.layer_idx, :, :, : sequence.cached + sequence.fed]
-        cache[:, :, sequence.cached :] = entry
-        outputs.append(_attend(queries, cache[:1], cache[1:], scaling))
+    sizes = [sequence.fed for group in groups for sequence in group.sequences]
+    entries = iter(torch.cat([key, value]).split(sizes, dim=2))
+    outputs, start = [], 0
+    for group in groups:
+        caches = [s.cache[module.layer_idx, :, :, : s.cached + s.fed] for s in group.sequences]
+        for sequence, cache in zip(group.sequences, caches, strict=True):
+            cache[:, :, sequence.cached :] = next(entries)
+        queries = query[:, :, start : start + sum(s.fed for s in group.sequences)]
+        start += queries.shape[2]
+        if len(caches) > 1:
+            outputs.append(attend_together(queries, caches, group.stem, scaling))
+        else:
+            outputs.append(attend(queries, caches[0], scaling))
     return torch.cat(outputs, dim=2).transpose(1, 2), None
-
-
-def _attend(queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
-    """Causal attention of a sequence's last positions over all of its positions."""
-    count, length = queries.shape[2], keys.shape[2]
-    if count == 1:  # heads that share their keys pass as one head's queries
-        grouped = queries.reshape(1, keys.shape[1], -1, queries.shape[3])
-        return F.scaled_dot_product_attention(grouped, keys, values, scale=scale).reshape_as(
-            queries
-        )
-    if queries.is_cpu and queries.dtype == torch.bfloat16 and count >= QUERY_BLOCK // 4:
-        return _attend_in_blocks(queries, keys, values, scale)
-    mask = causal_lower_right(count, length)
-    return F.scaled_dot_product_attention(queries, keys, values, mask, scale=scale, enable_gqa=True)
-
-
-def _attend_in_blocks(queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
-    """Plain products use the processor's bf16 instructions where the fused kernel does not."""
-    _, key_heads, length, head_size = keys.shape
-    future = queries.new_full((QUERY_BLOCK, QUERY_BLOCK), -torch.inf).triu(1)
-    end = length - queries.shape[2]
-    outputs = []
-    for block in (queries[0] * scale).split(QUERY_BLOCK, dim=1):  # (heads, block, head size)
-        size = block.shape[1]
-        end += size
-        scores = block.reshape(key_heads, -1, head_size) @ keys[0, :, :end].contiguous().mT
-        scores.view(-1, size, end)[..., -size:] += future[:size, :size]
-        outputs.append((scores.softmax(-1) @ values[0, :, :end].contiguous()).view(block.shape))
-    return torch.cat(outputs, dim=1)[None]
 
 
 AttentionInterface.register(ATTENTION, _attention)
