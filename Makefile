@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint install install-dev
+.PHONY: run test benchmark lint install install-dev
 
 run: install
 	$(BIN)/harness run --suite llm-fewshot $(ARGS)
 
 test: install-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 $(ARGS)
+
+benchmark: install
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import islice
 
 from harness.cases import Case, ChargesByDefendant, Dataset, Example
@@ -92,7 +93,12 @@ class Prompter:
 
 def estimate_tokens(text: str) -> int:
     """A count that needs no tokenizer. Real ones differ, most of all on Chinese."""
-    return len(TOKEN.findall(text))
+    return sum(map(_line_tokens, text.split("\n")))
+
+
+@lru_cache(2**12)  # a suite's prompts repeat most of their lines
+def _line_tokens(line: str) -> int:
+    return len(TOKEN.findall(line))
 
 
 def _with_other_facts(case: Case) -> Case:

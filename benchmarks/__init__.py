@@ -1,0 +1,1 @@
+"""Speed, side by side with the peers. See docs/speed.md."""
