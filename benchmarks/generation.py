@@ -51,7 +51,7 @@ def prefix_rows(_repeats: int) -> Iterator[str]:
 def _best_settings() -> tuple[str, str, int]:
     """lm-eval's quickest number format and attention, then its quickest batch size with those."""
     few, more = Workload("aci", "fixed-4", limit=2), Workload("aci", "fixed-2", limit=8)
-    dtype, attention = min(NUMERICS, key=lambda pair: _lm_eval(few, *pair, 2).wall)
+    dtype, attention = min(NUMERICS, key=lambda pair: _lm_eval(few, pair[0], pair[1], 2).wall)
     return (
         dtype,
         attention,

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -95,7 +95,8 @@ def names_in(case: Case, passages: Bounds) -> list[set[str]]:
 
 def subjects_of(names: list[set[str]]) -> list[set[str]]:
     """A passage that names nobody is about whomever the one before is about."""
-    return list(accumulate(names, lambda before, own: own or before))
+    subjects: Iterator[set[str]] = accumulate(names, lambda before, own: own or before)
+    return list(subjects)
 
 
 def clause_subjects(case: Case) -> list[set[str]]:

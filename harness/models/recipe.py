@@ -34,13 +34,13 @@ class Recipe(Options):
     """peak rate for the encoder"""
     fine_tune: bool | None = None
     """joint: train the encoder too (default: with over 500 training cases)"""
-    kept_share: float | None = Field(None, gt=0, le=1)
+    kept_share: float | None = Field(default=None, gt=0, le=1)
     """joint: share of the encoder's layers, from the bottom, that it uses"""
-    frozen_share: float | None = Field(None, ge=0, lt=1)
+    frozen_share: float | None = Field(default=None, ge=0, lt=1)
     """share of the encoder's layers, from the bottom, that stay as pretrained"""
-    shared_share: float | None = Field(None, ge=0, lt=1)
+    shared_share: float | None = Field(default=None, ge=0, lt=1)
     """share of the encoder's layers, from the bottom, that read a case once for all defendants"""
-    token_drop: float | None = Field(None, ge=0, lt=1)
+    token_drop: float | None = Field(default=None, ge=0, lt=1)
     """share of tokens that a training step hides from the layers above the frozen ones"""
     temperature: PositiveFloat | None = None
     """ejudge: the contrastive temperature τ"""

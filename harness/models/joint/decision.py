@@ -34,7 +34,7 @@ def company_odds(cases: Sequence[np.ndarray]) -> np.ndarray:
 
     Each case is a (defendants, charges) array of targets.
     """
-    pairs = 0.5 + sum(np.outer(gold.sum(0), gold.sum(0)) - gold.T @ gold for gold in cases)
+    pairs = 0.5 + np.sum([np.outer(gold.sum(0), gold.sum(0)) - gold.T @ gold for gold in cases], 0)
     return pairs * pairs.sum() / np.outer(pairs.sum(0), pairs.sum(0))
 
 

@@ -183,7 +183,7 @@ class Joint(Network):
         if not self.task.multi_label:
             return F.cross_entropy(logits, targets)
         return F.binary_cross_entropy_with_logits(
-            logits, targets, torch.where(targets > 0, *weights)
+            logits, targets, torch.where(targets > 0, weights[0], weights[1])
         )
 
     def _balance(self, targets: np.ndarray) -> Tensor:
