@@ -94,6 +94,7 @@ def _from_paul(info: ModelInfo) -> dict[str, object]:
     return {
         f"Sentences are read by `{recipe.encoder}`, frozen, with a learned "
         "projection.": by_sentence,
+        "A residual connection runs around the sentence-level GRU.": recipe.sentence_encoder,
         f"Word vectors are `{recipe.encoder}`'s for each word alone, frozen, with a learned "
         "projection. The paper's word2vec corpus is not public.": not by_sentence
         and recipe.ablation != "no-pretrained-vectors",

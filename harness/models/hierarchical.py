@@ -86,7 +86,10 @@ class HierarchicalNetwork(Network):
         split = list(by_sentence.split(lengths))
         if not self.sentence_gru:
             return torch.stack([logits.amax(0) for logits in split]), split
-        states = self.sentence_gru(States.of(vectors, lengths))
+        sentences = States.of(vectors, lengths)
+        states = self.sentence_gru(sentences)
+        if self.recipe.sentence_encoder:  # so that a GRU fitted on few cases cannot lose them
+            states = States(states.values + sentences.values, lengths)
         document = self.sentence_attention(states)
         if self.sentence_weight:  # eq. 1
             scores = States.of(self.sentence_weight(by_sentence.sigmoid()), lengths)
