@@ -31,7 +31,12 @@ def _timings(mud: Dataset, times: int, repeats: int) -> Iterator[tuple[str, Usag
     with workspace() as folder:
         _write_inputs(mud, times, folder)
         for name, command in _commands(folder, times):
-            yield name, typical(partial(measure, command, folder), repeats)
+            yield name, typical(partial(_measure_anew, command, folder), repeats)
+
+
+def _measure_anew(command: Command, folder: Path) -> Usage:
+    shutil.rmtree(folder / "split", ignore_errors=True)  # `data split` overwrites nothing
+    return measure(command, folder)
 
 
 def _commands(folder: Path, times: int) -> Iterator[tuple[str, Command]]:
