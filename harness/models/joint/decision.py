@@ -34,7 +34,8 @@ def company_odds(cases: Sequence[np.ndarray]) -> np.ndarray:
 
     Each case is a (defendants, charges) array of targets.
     """
-    pairs = 0.5 + np.sum([np.outer(gold.sum(0), gold.sum(0)) - gold.T @ gold for gold in cases], 0)
+    per_case, per_defendant = np.stack([gold.sum(0) for gold in cases]), np.vstack(cases)
+    pairs = 0.5 + (per_case.T @ per_case - per_defendant.T @ per_defendant)
     return pairs * pairs.sum() / np.outer(pairs.sum(0), pairs.sum(0))
 
 
