@@ -1,5 +1,5 @@
 """Reply text to charges per defendant."""
 
-from harness.alignment.aligner import Aligner
+from harness.alignment.aligner import Aligner, Alignment
 
-__all__ = ["Aligner"]
+__all__ = ["Aligner", "Alignment"]

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from harness.alignment import structured, trimming
 from harness.alignment.catalogue import Catalogue
 from harness.alignment.defendants import Defendants
 from harness.alignment.findings import Findings
+from harness.alignment.mentions import Mentions
 from harness.alignment.outline import FINAL
 from harness.alignment.prose import ProseReader
-from harness.alignment.text import normalise, words
-from harness.cases import UNNAMED, Case, Charge, Prediction
+from harness.alignment.text import normalise, plain, words
+from harness.cases import UNNAMED, Case, Charge, Outcome, Prediction
 
 _FINAL = re.compile(FINAL, re.I)
 _ONLY_PUNCTUATION = re.compile(r"[\s,]*")
@@ -25,6 +27,20 @@ _REFUSAL = re.compile(
     ),
     re.I,
 )
+_PLACEHOLDER = re.compile(r'[:\[] ?"(?:charge|罪名|\.\.\.)"|<charge>')
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """A reply's prediction, and how it was read."""
+
+    prediction: Prediction
+    way: Literal["form", "guessed"]
+    """`form` if the answer was read exactly, and `guessed` if it is prose."""
+    named: tuple[str, ...] = ()
+    """Every charge that a guessed reply names, listed or not. A restatement chooses among them."""
+    copied_placeholder: bool = False
+    """Whether the answer copies a prompt's placeholder, such as {"name": "charge"}."""
 
 
 class Aligner:
@@ -38,9 +54,45 @@ class Aligner:
         return self._catalogue.resolve(name)
 
     def align(self, case: Case, reply: str) -> Prediction:
+        return self.read(case, reply).prediction
+
+    def read(self, case: Case, reply: str, marker: str = "") -> Alignment:
+        """Read a reply. What follows the last `marker`, if it has one, is the answer."""
         if exact := self._as_requested(case, reply):
-            return exact
+            return Alignment(exact, "form")
         text = trimming.without_thinking(normalise(reply))
+        if marker:
+            text = text.rpartition(normalise(marker))[2]
+        prediction, findings = self._predict(case, text)
+        copied = bool(_PLACEHOLDER.search(text))
+        if findings.is_labelled:
+            return Alignment(prediction, "form", (), copied)
+        mentions = Mentions(self._catalogue)
+        named = dict.fromkeys(filter(None, mentions.charges(mentions.outline(plain(text)))))
+        return Alignment(prediction, "guessed", tuple(named), copied)
+
+    def read_restatement(
+        self, case: Case, original: Alignment, restatement: str
+    ) -> Prediction | None:
+        """The prediction, if a form answers for every defendant with charges that were named."""
+        text = trimming.without_thinking(normalise(restatement))
+        keys = [normalise(name) or "charges" for name in case.defendants]
+        read = self.read(case, restatement)
+        given = read.prediction
+        empty = {
+            key
+            for _, _, value in structured.objects(text)
+            for key in keys
+            if isinstance(value, dict) and value.get(key) == []
+        }
+        for name, key in zip(case.defendants, keys, strict=True):
+            charges = {*given.charges[name], *given.off_list.get(name, ())}
+            is_answered = key in empty or (charges and read.way == "form")
+            if not is_answered or not charges <= set(original.named):
+                return None
+        return given
+
+    def _predict(self, case: Case, text: str) -> tuple[Prediction, Findings]:
         facts = normalise(case.facts).strip()
         for answer in trimming.possible_answers(text, facts):
             findings = self._read(case, answer, facts)
@@ -48,7 +100,8 @@ class Aligner:
                 break
         given, loose = findings.result()
         if not loose and not any(given.values()):
-            return Prediction.empty(case, "refused" if _REFUSAL.search(text) else "unreadable")
+            outcome: Outcome = "refused" if _REFUSAL.search(text) else "unreadable"
+            return Prediction.empty(case, outcome), findings
         listed = self._catalogue.names
         off_list = {name: tuple(c for c in given[name] if c not in listed) for name in given}
         return Prediction(
@@ -56,7 +109,7 @@ class Aligner:
             {name: tuple(c for c in given[name] if c in listed) for name in given},
             {name: charges for name, charges in off_list.items() if charges},
             tuple(loose),
-        )
+        ), findings
 
     def _as_requested(self, case: Case, reply: str) -> Prediction | None:
         """The prediction, if the reply is exactly the JSON object that our prompts ask for."""

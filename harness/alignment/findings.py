@@ -64,6 +64,11 @@ class Findings:
         """Whether anything was more than mentioned."""
         return any(firm for firm, _, _ in self._ranks.values())
 
+    @property
+    def is_labelled(self) -> bool:
+        """Whether everything that stands was given as a label."""
+        return {force for _, _, force in self._ranks.values()} == {Force.LABELLED}
+
     def unanswered(self) -> list[str]:
         return [name for name in self.defendants if not self._ranks.get(name, _UNSAID)[0]]
 
