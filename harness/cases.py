@@ -78,21 +78,12 @@ class Dataset:
     """What a user should be told once on loading, such as labels that were left out."""
     source: str = field(default="", compare=False)
     """The name or path that it was loaded by."""
+    multi_label: bool = True
+    """Whether a defendant may have several charges. It shapes prompts, so only `train` tells."""
 
     @cached_property
     def charge_names(self) -> tuple[str, ...]:
         return tuple(charge.name for charge in self.charges)
-
-    @cached_property
-    def multi_label(self) -> bool:
-        """Whether a defendant may have several charges. With no labels to tell, they may."""
-        sizes = {
-            len(charges)
-            for examples in self.splits.values()
-            for example in examples
-            for charges in example.charges.values()
-        }
-        return sizes != {1}
 
 
 @dataclass(frozen=True, slots=True)

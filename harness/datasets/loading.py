@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from harness.cases import Dataset, Language
+from harness.cases import Dataset, Example, Language
 from harness.datasets.case_files import read_cases
 from harness.datasets.charges import charges_from_labels, read_charges, relabelled, respellings
 from harness.datasets.downloads import RemoteFile, fetch
@@ -98,4 +98,10 @@ def _load(
         }
     sample = (e.case.facts for examples in splits.values() for e in examples[:_LANGUAGE_SAMPLE])
     language = language or detect_language(" ".join(sample))
-    return Dataset(name, charges, splits, language, tuple(notes), source)
+    return Dataset(name, charges, splits, language, tuple(notes), source, _multi_label(splits))
+
+
+def _multi_label(splits: Mapping[str, Sequence[Example]]) -> bool:
+    """With no training labels to tell, a defendant may have several charges."""
+    training = splits.get("train", ())
+    return {len(charges) for example in training for charges in example.charges.values()} != {1}
