@@ -1,8 +1,10 @@
 """Where files live, and writing them so that a crash leaves no half file."""
 
+import glob
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -36,6 +38,55 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(folder: Path) -> Iterator[Path]:
+    """Yield an empty draft that takes `folder`'s place once the block has filled it."""
+    draft = folder.with_name(f".{folder.name}.draft")
+    with _recovering(folder):
+        draft.mkdir()
+        yield draft
+        _swap(folder, draft)
+
+
+def replace_folder(folder: Path, new: Path) -> None:
+    """Move `new` to `folder`'s place. If that fails, both stay where they were."""
+    with _recovering(folder):
+        _swap(folder, new)
+
+
+def _swap(folder: Path, new: Path) -> None:
+    """No portable call swaps two folders, so the old one steps aside until the new one is in."""
+    if folder.exists():
+        folder.rename(set_aside(folder))
+    new.rename(folder)
+
+
+@contextmanager
+def _recovering(folder: Path) -> Iterator[None]:
+    recover_folders(folder.parent, glob.escape(folder.name))
+    try:
+        yield
+    finally:
+        recover_folders(folder.parent, glob.escape(folder.name))
+
+
+def set_aside(folder: Path) -> Path:
+    """Where a folder waits, whole, while it is being replaced."""
+    return folder.with_name(f".{folder.name}.replaced")
+
+
+def recover_folders(parent: Path, pattern: str = "*") -> None:
+    """Undo what a killed process left half replaced. No other process may be replacing them."""
+    for draft in list(parent.glob(f".{pattern}.draft/")):
+        shutil.rmtree(draft)
+    for replaced in list(parent.glob(f".{pattern}.replaced/")):
+        folder = replaced.with_name(replaced.stem[1:])
+        if folder.exists():  # as a draft, it can never be put back half deleted
+            shutil.rmtree(replaced.rename(replaced.with_suffix(".draft")))
+        else:
+            replaced.rename(folder)
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:

@@ -12,13 +12,15 @@ from pydantic import BaseModel
 from harness.cases import Case
 from harness.datasets import text_key
 from harness.errors import InputError, did_you_mean
-from harness.files import digest, write_json, write_text
+from harness.files import digest, replace_folder, set_aside, write_json, write_text
 from harness.models.recipe import Recipe
 
 FORMAT_VERSION = 1
 INFO_FILE = "model.json"
 SEEN_FILE = "seen.json"
 """The fingerprints of the training cases."""
+FORMER_SET_ASIDE = "weights.old"
+"""Where release 0.1.0 kept the weights that it was replacing."""
 
 
 class ModelInfo(BaseModel, frozen=True):
@@ -66,8 +68,9 @@ class ModelFolder:
     @property
     def weights(self) -> Path:
         """The finished weights: the old ones, if a crash came while they were being replaced."""
-        current, old = self.path / "weights", self.path / "weights.old"
-        return old if old.exists() and not current.exists() else current
+        current = self.path / "weights"
+        places = (current, set_aside(current), self.path / FORMER_SET_ASIDE)
+        return next(filter(Path.exists, places), current)
 
     @property
     def is_trained(self) -> bool:
@@ -94,14 +97,10 @@ class ModelFolder:
         stored = info.model_dump(mode="json", exclude={"recipe"})
         stored["recipe"] = info.recipe.model_dump(exclude_none=True)
         write_json(draft / INFO_FILE, stored)
-        current, old = self.path / "weights", self.path / "weights.old"
-        if current.exists():
-            shutil.rmtree(old, ignore_errors=True)
-            current.rename(old)
-        draft.rename(current)
+        replace_folder(self.path / "weights", draft)
         write_json(self.path / INFO_FILE, stored)
         write_text(self.path / "README.md", card)
-        for leftover in (old, self.checkpoint):
+        for leftover in (self.path / FORMER_SET_ASIDE, self.checkpoint):
             shutil.rmtree(leftover, ignore_errors=True)
 
 

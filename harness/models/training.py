@@ -167,7 +167,7 @@ def _open_checkpoint(folder: ModelFolder, settings: str, overwrite: bool) -> Non
         shutil.rmtree(folder.checkpoint)
     write_json(marker, settings)
     # Some weights hold case text, so keep them out of whatever repository this is.
-    write_text(folder.path / ".gitignore", ".gitignore\n*.lock\ncheckpoint/\nweights*/\n")
+    write_text(folder.path / ".gitignore", ".gitignore\n*.lock\ncheckpoint/\n*weights*/\n")
 
 
 def _peak_memory_gb() -> float | None:

@@ -20,7 +20,7 @@ from harness.cases import Dataset, Example, Prediction
 from harness.datasets import data_hash, examples_of
 from harness.datasets.predictions import parse_prediction, prediction_record
 from harness.errors import InputError, did_you_mean
-from harness.files import digest, replacing, write_text
+from harness.files import digest, recover_folders, replacing, replacing_folder, write_text
 from harness.scoring import Metrics, score
 
 FORMAT_VERSION = 1
@@ -165,34 +165,8 @@ def locked(results: Path) -> Iterator[None]:
     writable = os.access(results, os.W_OK)
     with FileLock(results.resolve() / ".lock", is_singleton=True) if writable else nullcontext():
         if writable:
-            _tidy(results / "runs", "*")
+            recover_folders(results / "runs")
         yield
-
-
-@contextmanager
-def replacing_folder(folder: Path) -> Iterator[Path]:
-    """No portable call swaps two folders, so the old one steps aside until the new one is in."""
-    draft = folder.with_name(f".{folder.name}.draft")
-    _tidy(folder.parent, folder.name)
-    try:
-        draft.mkdir()
-        yield draft
-        if folder.exists():
-            folder.rename(folder.with_name(f".{folder.name}.replaced"))
-        draft.rename(folder)
-    finally:
-        _tidy(folder.parent, folder.name)
-
-
-def _tidy(parent: Path, name: str) -> None:
-    for draft in list(parent.glob(f".{name}.draft/")):
-        shutil.rmtree(draft)
-    for replaced in list(parent.glob(f".{name}.replaced/")):
-        folder = replaced.with_name(replaced.stem[1:])
-        if folder.exists():  # as a draft, it can never be put back half deleted
-            shutil.rmtree(replaced.rename(replaced.with_suffix(".draft")))
-        else:
-            replaced.rename(folder)
 
 
 def _run_name(info: RunInfo, data: str) -> str:
