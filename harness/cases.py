@@ -80,6 +80,8 @@ class Dataset:
     """The name or path that it was loaded by."""
     multi_label: bool = True
     """Whether a defendant may have several charges. It shapes prompts, so only `train` tells."""
+    has_ids: bool = field(default=True, compare=False)
+    """Whether its files give ids. Otherwise a case's id is only its position."""
 
     @cached_property
     def charge_names(self) -> tuple[str, ...]:

@@ -10,9 +10,11 @@ from rich.table import Table
 from harness.cases import Dataset
 from harness.datasets import load_dataset
 from harness.datasets.checks import SplitCheck, check_splits, order_leak
+from harness.datasets.division import divide
+from harness.datasets.language import facts_sample, is_other_language
 from harness.datasets.loading import folder_files
 from harness.datasets.named import NAMED
-from harness.datasets.splits import divide, write_folder
+from harness.datasets.splits import write_folder
 from harness.datasets.text import some_of
 from harness.errors import InputError
 from harness.reporting.terminal import counted, new_table, plain, show
@@ -58,7 +60,8 @@ def _check(args: Namespace) -> None:
     dataset = _load(args.dataset)
     checks = check_splits(dataset)
     heading = f"{dataset.name}: {counted(len(dataset.charges), 'charge')}"
-    show(plain(f"{heading}, language {dataset.language}", "bold"), plain(""), _sizes(checks))
+    language = "other" if is_other_language(facts_sample(dataset.splits)) else dataset.language
+    show(plain(f"{heading}, language {language}", "bold"), plain(""), _sizes(checks))
     if dataset.charges:
         show(plain(""), _charge_counts(dataset, checks))
     for title, findings in (
@@ -97,7 +100,7 @@ def _duplicates(checks: dict[str, SplitCheck]) -> Iterator[str]:
     for split, check in checks.items():
         for other, ids in check.repeats.items():
             kind = "an earlier" if other == split else f"a {other}"
-            yield f"{split}: {len(ids):,} with the text of {kind} case: {some_of(ids)}"
+            yield f"{split}: {len(ids):,} with the text of {kind} case, or nearly: {some_of(ids)}"
 
 
 def _absent_defendants(checks: dict[str, SplitCheck]) -> Iterator[str]:
@@ -150,9 +153,13 @@ def _split(args: Namespace) -> None:
     if folder.exists() and (not folder.is_dir() or folder_files(folder)):
         raise InputError(f"{folder} already holds data. Name another folder with --out.")
     [examples] = dataset.splits.values()
-    splits = divide(examples, shares, args.seed)
+    division = divide(examples, shares, args.seed, dataset.has_ids)
+    splits = division.splits
     # One file's charges are only its labels. Writing them would clash with the user's own list.
     write_folder(folder, splits, () if Path(args.dataset).is_file() else dataset.charges)
     sizes = ", ".join(f"{len(cases):,} {split}" for split, cases in splits.items())
     show(plain(f"Wrote {sizes} cases to {folder}"))
+    for split in division.lent:
+        loan = f"No case drew {split}, so it borrows one, which goes back once the file has more."
+        show(plain(loan, "yellow"))
     show(plain(f"Check them with: harness data check {shlex.quote(str(folder))}"))

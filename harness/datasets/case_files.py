@@ -5,11 +5,12 @@ from itertools import chain
 from pathlib import Path
 
 from harness.cases import UNNAMED, Case, Example, Span
-from harness.datasets.elements import locate_elements, mentions
-from harness.datasets.formats import read_records
+from harness.datasets.elements import locate_elements
+from harness.datasets.formats import keyed_by_id, read_records
 from harness.datasets.layouts import Defendant, Entry, layout_of, native, row
 from harness.datasets.limits import CASE_CHARACTERS, DEFENDANTS_PER_CASE, check_limit
-from harness.datasets.records import Record
+from harness.datasets.name_cells import holds_several_names
+from harness.datasets.records import Cell, Record
 from harness.datasets.text import name_key, quoted, some_of
 from harness.errors import InputError
 
@@ -22,7 +23,10 @@ class CaseFile:
     examples: tuple[Example, ...]
     labels: dict[str, str]
     """Every charge as it was typed, and where it first stands."""
+    cells: set[str]
+    """The labels that were not typed as one item of a list."""
     notes: list[str]
+    has_ids: bool
 
 
 @dataclass(slots=True)
@@ -32,33 +36,48 @@ class _Draft:
     """The first of the case's entries that has its facts."""
     defendants: dict[str, Defendant] = field(default_factory=dict)
     """By `name_key`."""
+    rows: dict[str, str] = field(default_factory=dict)
+    """Where each name stands that was typed in a table's cell."""
 
 
 def read_cases(path: Path) -> CaseFile:
     gatherer = _Gatherer()
-    for record in read_records(path, _HEADER):
+    for record in read_records(path, _HEADER, keyed_by_id):
         gatherer.add(record)
     if not gatherer.drafts:
-        raise InputError(f"{path}: there are no cases in this file.")
+        raise InputError(" ".join([f"{path}: there are no cases in this file.", *gatherer.notes]))
     examples = tuple(_example(case_id, draft) for case_id, draft in gatherer.drafts.items())
-    return CaseFile(examples, gatherer.labels, [f"{path.name}: {note}" for note in gatherer.notes])
+    notes = [f"{path.name}: {note}" for note in gatherer.notes]
+    return CaseFile(examples, gatherer.labels, gatherer.cells, notes, gatherer.has_ids)
 
 
 class _Gatherer:
     def __init__(self) -> None:
         self.drafts: dict[str, _Draft] = {}
         self.labels: dict[str, str] = {}
+        self.cells: set[str] = set()
         self.notes: dict[str, None] = {}
-        self._has_ids = True
+        self.has_ids = True
         self._last_id = ""
+        self._left_out = 0
         self._first: dict[str, str] = {}
         """Where each of "labelled", "unlabelled", "named" and "unnamed" was first seen."""
 
     def add(self, record: Record) -> None:
         layout = layout_of(record)
         entry = layout(record)
+        if entry.note:
+            self.notes.setdefault(entry.note)
+        if not entry.is_case:
+            self._left_out += 1
+            return
+        if layout is native and not record.has("facts"):
+            raise record.error(
+                f'found no "facts" among the keys {some_of(list(record.fields), 12)}. '
+                "Give each case its facts under that key."
+            )
         if not self.drafts:
-            self._has_ids = record.has("id") or layout is row
+            self.has_ids = record.has("id") or layout is row
             if layout in (row, native):
                 self._note_unread_columns(record, entry)
         case_id = self._id(record, continues=layout is row and not entry.facts)
@@ -79,19 +98,20 @@ class _Gatherer:
         for defendant in entry.defendants or [Defendant(UNNAMED)]:
             self._add_defendant(record, case_id, defendant)
             if layout is row:
+                draft.rows[defendant.name] = record.where
                 self._first.setdefault("named" if defendant.name else "unnamed", record.where)
         for charge in chain(*(d.charges for d in entry.defendants), *entry.sentence_charges):
-            self.labels.setdefault(charge, record.where)
-        if entry.note:
-            self.notes[entry.note] = None
+            self.labels.setdefault(str(charge), record.where)
+            if isinstance(charge, Cell):
+                self.cells.add(str(charge))
         self._refuse_mixtures()
 
     def _id(self, record: Record, continues: bool) -> str:
         """With no ids a case's id is its position. Merged cells leave a row's id and facts out."""
-        if not self._has_ids:
+        if not self.has_ids:
             if record.has("id"):
                 raise record.error('this case has an "id" and the first has none. Give all one.')
-            return str(len(self.drafts))
+            return str(len(self.drafts) + self._left_out)
         self._last_id = record.id() or (self._last_id if continues else "")
         if not self._last_id:
             raise record.error('no value under "id". Each case needs an id of its own.')
@@ -151,17 +171,26 @@ def _example(case_id: str, draft: _Draft) -> Example:
             "Each case needs its facts."
         )
     check_limit(draft.where, len(facts), CASE_CHARACTERS, "characters of facts", "Shorten them.")
-    names = tuple(defendant.name for defendant in defendants)
+    for name, where in draft.rows.items():
+        if holds_several_names(name, facts):
+            raise InputError(
+                f"{where}: {quoted(name)} is several names. Give each defendant a row. If it is "
+                'one name, write it without the comma or "and".'
+            )
+    case = Case(case_id, facts, tuple(d.name for d in defendants), _sentence_offsets(draft))
     elements: dict[str, tuple[Span, ...]] = {}
     if any(defendant.pieces for defendant in defendants):
-        starts = mentions(facts, names)
-        elements = {d.name: locate_elements(facts, d.pieces, starts[d.name]) for d in defendants}
+        elements = locate_elements(case, {d.name: d.pieces for d in defendants})
     return Example(
-        Case(case_id, facts, names, _sentence_offsets(draft)),
-        {d.name: tuple(dict.fromkeys(d.charges)) for d in defendants if d.charges},
+        case,
+        {d.name: _plain(d.charges) for d in defendants if d.charges},
         elements,
-        draft.entry.sentence_charges,
+        tuple(map(_plain, draft.entry.sentence_charges)),
     )
+
+
+def _plain(charges: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(str, charges)))
 
 
 def _sentence_offsets(draft: _Draft) -> tuple[tuple[int, int], ...]:

@@ -1,20 +1,18 @@
 """The list of candidate charges: from a charge file, or from the labels."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from harness.cases import Charge, Example
-from harness.datasets.formats import read_records
+from harness.cases import Charge
+from harness.datasets.charge_cells import spelling
+from harness.datasets.formats import JSON_START, read_records, read_unfenced
 from harness.datasets.records import Record, key_for
-from harness.datasets.text import name_key, quoted, read_text
-from harness.errors import InputError, did_you_mean
+from harness.datasets.text import quoted
+from harness.errors import InputError
 
 _HEADER = (("name", "charges"),)
-_COMMA = re.compile(r"\s*[,，、/|]\s*")
-_COMMA_AFTER_CHARGE = re.compile(r"(?<!犯)罪\s*[,，、/|]")
 
 
 def read_charges(path: Path) -> tuple[Charge, ...]:
@@ -23,14 +21,14 @@ def read_charges(path: Path) -> tuple[Charge, ...]:
         name = record.text("name") or record.text("charges")
         if not name:
             raise record.error('no value under "name". Each charge needs one.')
-        if _spelling(name) in charges:
+        if spelling(name) in charges:
             raise record.error(f"the charge {quoted(name)} is listed twice. Keep one.")
         sentences = isinstance(record.get("definition"), list)
-        charges[_spelling(name)] = Charge(
+        charges[spelling(name)] = Charge(
             name,
             "\n".join(record.texts("definition")) if sentences else record.text("definition"),
             record.text("category"),
-            record.texts("aliases"),
+            tuple(map(str, record.texts("aliases"))),
         )
     if not charges:
         raise InputError(f"{path}: there are no charges in this file. Add them, or remove it.")
@@ -39,59 +37,54 @@ def read_charges(path: Path) -> tuple[Charge, ...]:
 
 def _charge_records(path: Path) -> Iterator[Record]:
     """A .txt file with no tabs is a plain list, one name a line, like CAIL2018's."""
-    if path.suffix.lower() != ".txt" or "\t" in (text := read_text(path)):
-        yield from read_records(path, _HEADER, bare_field="name")
+    text = read_unfenced(path) if path.suffix.lower() == ".txt" else ""
+    if not text or "\t" in text or JSON_START.match(text):
+        for record in read_records(path, _HEADER, _keyed_charges, bare_field="name"):
+            if not record.has("name") and isinstance(items := record.get("charges"), list):
+                fields = (item if isinstance(item, dict) else {"name": item} for item in items)
+                yield from (Record(record.where, one) for one in fields)
+            else:
+                yield record
         return
     for number, line in enumerate(text.split("\n"), 1):
+        record = Record(f"{path}, line {number}", {"name": line})
+        if line.lstrip().startswith("```"):
+            raise record.error("this is a code fence. Keep only the names, one a line.")
         if line.strip() and not any(key_for(field, (line,)) for field in _HEADER[0]):
-            yield Record(f"{path}, line {number}", {"name": line})
+            yield record
 
 
-def charges_from_labels(labels: Mapping[str, str]) -> tuple[Charge, ...]:
-    """One charge for each label, in an order that does not depend on the order of the cases."""
-    for label, where in labels.items():
-        parts = _COMMA.split(label)
-        if len(parts) > 1 and (_COMMA_AFTER_CHARGE.search(label) or set(parts) <= labels.keys()):
-            raise InputError(
-                f'{where}: {quoted(label)} may be one charge or several. Put ";" between '
-                "several; if it is one, list the charges in a charge file."
-            )
-    plainest = {_spelling(label): label for label in sorted(labels, key=_plainness)}
-    return tuple(Charge(name) for name in sorted(plainest.values()))
+def _keyed_charges(entries: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Names with their indexes, definitions or fields, or indexes with their names."""
+    if all(isinstance(value, int) for value in entries.values()):
+        return [{"name": name} for name in sorted(entries, key=entries.__getitem__)]
+    records = []
+    for key, value in entries.items():
+        if isinstance(value, dict):
+            records.append(value if key_for("name", tuple(value)) else {"name": key} | value)
+        elif key.isdigit() and isinstance(value, str):
+            records.append({"name": value})
+        else:
+            records.append({"name": key, "definition": value})
+    return records
 
 
-def respellings(labels: Mapping[str, str], charges: Sequence[Charge]) -> dict[str, str]:
-    """The listed name for each label that is typed another way. Any other label is refused."""
+def charges_from_labels(splits: Iterable[Iterable[str]]) -> tuple[Charge, ...]:
+    """One charge for each label, spelt as in the first split that has it, whatever their order."""
+    names: dict[str, str] = {}
+    for labels in splits:
+        names = {spelling(label): label for label in sorted(labels, key=_plainness)} | names
+    return tuple(Charge(name) for name in sorted(names.values()))
+
+
+def listed_names(charges: Sequence[Charge]) -> dict[str, str]:
+    """The charge that each `spelling` of a name or an alias means. A shared alias means none."""
     owners: dict[str, set[str]] = {}
     for charge in charges:
         for alias in charge.aliases:
-            owners.setdefault(_spelling(alias), set()).add(charge.name)
+            owners.setdefault(spelling(alias), set()).add(charge.name)
     listed = {alias: min(names) for alias, names in owners.items() if len(names) == 1}
-    listed |= {_spelling(charge.name): charge.name for charge in charges}
-    for label, where in labels.items():
-        if _spelling(label) not in listed:
-            raise InputError(
-                f"{where}: the charge {quoted(label)} is not in the charge file."
-                f"{did_you_mean(label, listed.values())} Correct it, or add it to that file."
-            )
-    return {label: name for label in labels if (name := listed[_spelling(label)]) != label}
-
-
-def relabelled(example: Example, names: Mapping[str, str | None]) -> Example:
-    """The example with labels renamed as in `names`, or left out where that says None."""
-
-    def renamed(labels: Iterable[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(filter(None, (names.get(label, label) for label in labels))))
-
-    return replace(
-        example,
-        charges={name: renamed(labels) for name, labels in example.charges.items()},
-        sentence_charges=tuple(map(renamed, example.sentence_charges)),
-    )
-
-
-def _spelling(name: str) -> str:
-    return name_key(name).removesuffix("罪")
+    return listed | {spelling(charge.name): charge.name for charge in charges}
 
 
 def _plainness(label: str) -> tuple[bool, bool, int, str]:

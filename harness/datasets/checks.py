@@ -1,5 +1,6 @@
 """What a researcher should know about a dataset before trusting a score on it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,8 +9,8 @@ from math import factorial, prod
 from statistics import fmean
 
 from harness.cases import Dataset, Example
-from harness.datasets.elements import mentions
-from harness.datasets.text import text_key
+from harness.datasets.copies import copy_groups, find_copies
+from harness.mentions import find_mentions
 
 ChargeOrder = tuple[tuple[str, ...], ...]
 """Each defendant's sorted charges, in the order of the defendants."""
@@ -24,7 +25,7 @@ class SplitCheck:
     charge_counts: Counter[str]
     """How many defendants have each charge. Empty for unlabelled cases."""
     repeats: dict[str, list[str]]
-    """For this split and each earlier one, the ids of the cases whose text it already has."""
+    """For this split and each earlier one, the ids of the cases that it has a copy of."""
     absent_defendants: list[str]
     """A case's id, once for each of its defendants whom its facts never name."""
     spelled_out: list[str]
@@ -45,24 +46,15 @@ class OrderLeak:
 
 
 def check_splits(dataset: Dataset) -> dict[str, SplitCheck]:
-    seen: dict[str, set[str]] = {}
     checks = {}
     for split, examples in dataset.splits.items():
-        seen[split] = set()
-        repeats: dict[str, list[str]] = {}
-        for example in examples:
-            key = text_key(example.case.facts)
-            for other, keys in seen.items():
-                if key in keys:
-                    repeats.setdefault(other, []).append(example.case.id)
-            seen[split].add(key)
         checks[split] = SplitCheck(
             cases=len(examples),
             defendants=sum(len(example.case.defendants) for example in examples),
             hard=sum(example.is_hard for example in examples),
             longest_facts=max(len(example.case.facts) for example in examples),
             charge_counts=Counter(charge for example in examples for charge in _gold(example)),
-            repeats=repeats,
+            repeats=_repeats(dataset, split, earlier=list(checks)),
             absent_defendants=[example.case.id for example in examples for _ in _absent(example)],
             spelled_out=[example.case.id for example in examples if _spells_out(example, "罪")],
             spelled_in_full=sum(map(_spells_out, examples)),
@@ -102,6 +94,16 @@ def order_leak(dataset: Dataset) -> OrderLeak | None:
     )
 
 
+def _repeats(dataset: Dataset, split: str, earlier: Iterable[str]) -> dict[str, list[str]]:
+    cases = [example.case for example in dataset.splits[split]]
+    rows = {}
+    for other in earlier:
+        copies = find_copies([example.case for example in dataset.splits[other]], cases)
+        rows[other] = [row for row, found in enumerate(copies) if found]
+    rows[split] = sorted(row for group in copy_groups(cases) for row in group[1:])
+    return {name: [cases[row].id for row in found] for name, found in rows.items() if found}
+
+
 def _hard_orders(examples: Iterable[Example]) -> list[ChargeOrder]:
     return [
         tuple(tuple(sorted(example.charges[name])) for name in example.case.defendants)
@@ -120,12 +122,20 @@ def _gold(example: Example) -> list[str]:
 
 
 def _absent(example: Example) -> list[str]:
-    found = mentions(example.case.facts, example.case.defendants)
-    return [name for name, starts in found.items() if name and not starts]
+    named = {mention.label for mention in find_mentions(example.case)}
+    return [name for name in example.case.defendants if name and name not in named]
 
 
 def _spells_out(example: Example, optional_ending: str = "") -> bool:
     facts = example.case.facts.casefold()
-    return any(
-        charge.casefold().removesuffix(optional_ending) in facts for charge in _gold(example)
-    )
+    for charge in map(str.casefold, set(_gold(example))):
+        stem = charge.removesuffix(optional_ending)
+        name = stem if len(stem) > 1 else charge  # the 无 of 无罪 is in any text
+        if name in facts and re.search(_at_word_start(name), facts):
+            return True
+    return False
+
+
+def _at_word_start(name: str) -> str:
+    """Carson holds no arson, while murdered does give murder away."""
+    return ("(?<![a-z0-9])" if name[0].isascii() else "") + re.escape(name)

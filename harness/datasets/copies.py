@@ -22,7 +22,7 @@ SHARED_BY_LONGER = 0.25
 
 FEW_TEXTS = 4
 """A pair is telling if no more texts have it."""
-LEAST_TELLING_PAIRS = 8
+LEAST_TELLING_PAIRS = 5
 """A text with fewer has many copies, so its next rarest pairs count as telling too."""
 MOST_TEXTS = 20
 """Wording that more different texts share is a form that they fill in, and is never telling."""

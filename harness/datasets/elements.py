@@ -2,28 +2,32 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from harness.cases import Span
+from harness.cases import Case, Span
+from harness.mentions import find_mentions
 
 SENTENCE_END = re.compile(r"[。！？!?\n]|\.\s")
 
-
-def mentions(facts: str, defendants: Sequence[str]) -> dict[str, list[int]]:
-    """Where each defendant's name starts. 刘某某 is no mention of 刘某."""
-    starts: dict[str, list[int]] = {name: [] for name in defendants}
-    if names := sorted(filter(None, defendants), key=len, reverse=True):
-        for match in re.finditer("|".join(map(re.escape, names)), facts):
-            starts[match.group()].append(match.start())
-    return starts
+Pieces = Iterable[tuple[str, str]]
+"""The kind and the text of each piece of a defendant's crime elements."""
 
 
-def locate_elements(
-    facts: str, pieces: Iterable[tuple[str, str]], name_starts: Sequence[int]
+def locate_elements(case: Case, pieces: Mapping[str, Pieces]) -> dict[str, tuple[Span, ...]]:
+    """For each defendant, one span for each piece that occurs in the facts, in reading order."""
+    sentence_ends = [match.start() for match in SENTENCE_END.finditer(case.facts)]
+    name_starts: dict[str, list[int]] = {name: [] for name in case.defendants}
+    for mention in find_mentions(case):
+        name_starts[mention.label].append(mention.start)
+    return {
+        name: _locate(case.facts, own, name_starts[name], sentence_ends)
+        for name, own in pieces.items()
+    }
+
+
+def _locate(
+    facts: str, pieces: Pieces, name_starts: Sequence[int], sentence_ends: Sequence[int]
 ) -> tuple[Span, ...]:
-    """One span for each (kind, text) piece that occurs in the facts, in reading order."""
-    sentence_ends = [match.start() for match in SENTENCE_END.finditer(facts)]
-
     def looseness(span: Span) -> tuple[bool, bool, int]:
         """A name ties best in the same sentence, then before the piece, then close to it."""
         first_after = bisect_left(name_starts, span.end)

@@ -1,7 +1,8 @@
 """The record layouts of the field's datasets, each recognised by its keys."""
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,9 @@ from harness.datasets.records import Record
 from harness.datasets.text import quoted, text_key
 from harness.errors import did_you_mean
 
-_SEVERAL_NAMES = re.compile(r"[;；、，\n]")
+_ANSWER_TAG = re.compile(
+    r"[\[【](罪名|刑期|法条|金额|正确答案)[\]】]|(罪名|刑期|法条)\s*[:：]|<eoa>"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,8 @@ class Entry:
     sentences: tuple[str, ...] = ()
     sentence_charges: tuple[tuple[str, ...], ...] = ()
     note: str = ""
+    is_case: bool = True
+    """False for a record of another task, which is left out."""
 
 
 def layout_of(record: Record) -> Callable[[Record], Entry]:
@@ -46,15 +51,15 @@ def layout_of(record: Record) -> Callable[[Record], Entry]:
         return aci
     if record.has("instruction") and record.has("question"):
         return lawbench
+    if record.has("q") and not record.has("facts"):
+        return lecard
     return row if record.has("defendant") else native
 
 
 def row(record: Record) -> Entry:
     """One defendant of a case, as a table has it."""
-    name = record.text("defendant")
-    if _SEVERAL_NAMES.search(name):
-        raise record.error(f"{quoted(name)} is several names. Give each defendant a row.")
-    return Entry(record.text("facts"), [Defendant(name, record.texts("charges"))])
+    defendant = Defendant(record.text("defendant"), record.texts("charges"))
+    return Entry(record.text("facts"), [defendant])
 
 
 def native(record: Record) -> Entry:
@@ -137,9 +142,24 @@ def aci(record: Record) -> Entry:
 
 
 def lawbench(record: Record) -> Entry:
-    charges = record.as_texts(record.text("answer").removeprefix("罪名:"), "answer")
-    facts = record.text("question").removeprefix("事实:").strip()
+    """An answer is a plain list of charges, or has tagged parts, of which 罪名 alone is read."""
+    answer = record.text("answer")
+    tags = list(_ANSWER_TAG.finditer(answer))
+    ends = [*(tag.start() for tag in tags), len(answer)]
+    texts = [answer[: ends[0]]]
+    texts += [
+        answer[tag.end() : end] for tag, end in zip(tags, ends[1:], strict=True) if "罪名" in tag[0]
+    ]
+    charges = record.as_texts(";".join(texts), "answer")
+    facts = re.sub(r"\A事实[:：]", "", record.text("question")).strip()
+    if tags and not charges:
+        note = "Left out the records whose answer is no charge, such as a prison term."
+        return Entry(facts, [], note=note, is_case=False)
     return Entry(facts, [Defendant(UNNAMED, charges)])
+
+
+def lecard(record: Record) -> Entry:
+    return Entry(record.text("q"), [Defendant(UNNAMED, record.texts("crime"))])
 
 
 def cail2018(record: Record) -> Entry:
@@ -147,26 +167,46 @@ def cail2018(record: Record) -> Entry:
     # Square brackets may mark the selective parts of a name: [走私、贩卖、运输、制造]毒品.
     charges = tuple(re.sub(r"[\[\]]", "", charge) for charge in meta.texts("accusation"))
     names, note = meta.texts("criminals") or (UNNAMED,), ""
-    if len(names) > 1 and len(set(charges)) > 1:
+    if len(names) > 1:  # even with one charge, or the prompt would tell how many there are
         names = (UNNAMED,)
-        note = "Cases that do not say which criminal has which charge are scored as a whole."
-    return Entry(record.text("facts"), [Defendant(name, charges) for name in names], note=note)
+        note = "Cases with several criminals do not say who has which charge, and are scored whole."
+    return Entry(record.text("facts"), [Defendant(str(names[0]), charges)], note=note)
 
 
 def cmdl(record: Record) -> Entry:
     names = record.texts("defendants")
-    charges: dict[str, tuple[str, ...]] = {}
-    for outcome in record.children("outcomes"):
-        name = outcome.text("name")
-        if name not in names:
+    counts = Counter(names)
+    charges = charges_by_name(record.children("outcomes"))
+    for name, outcomes in Counter(one.text("name") for one in record.children("outcomes")).items():
+        if name not in counts:
             raise record.error(
                 f'{quoted(name)} has an outcome but is not under "defendants".'
                 + (did_you_mean(name, names) or " Add the name there.")
             )
-        if name in charges:
+        if outcomes > counts[name]:
             raise record.error(f'{quoted(name)} is listed twice under "outcomes". Keep one.')
-        charges[name] = outcome.texts("charges")
-    return Entry(record.text("facts"), [Defendant(name, charges.get(name, ())) for name in names])
+    note = ""
+    if len(counts) < len(names):
+        note = (
+            "Defendants of one case who have the same name cannot be told apart, and are scored "
+            "as one defendant with all their charges."
+        )
+    defendants = [Defendant(name, charges.get(name, ())) for name in counts]
+    return Entry(record.text("facts"), defendants, note=note)
+
+
+def charges_by_name(outcomes: Iterable[Record]) -> dict[str, tuple[str, ...]]:
+    """From CMDL's or CAIL2024's list of people, each with charges or with a judgment on each."""
+    charges: dict[str, tuple[str, ...]] = {}
+    for outcome in outcomes:
+        found = outcome.texts("charges") or tuple(
+            charge
+            for judgment in outcome.children("judgment")
+            for charge in judgment.texts("standard_accusation") or judgment.texts("charges")
+        )
+        name = outcome.text("name")
+        charges[name] = tuple(dict.fromkeys((*charges.get(name, ()), *found)))
+    return charges
 
 
 def multiljp(record: Record) -> Entry:

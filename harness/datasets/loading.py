@@ -5,18 +5,18 @@ from pathlib import Path
 
 from harness.cases import Dataset, Example, Language
 from harness.datasets.case_files import read_cases
-from harness.datasets.charges import charges_from_labels, read_charges, relabelled, respellings
+from harness.datasets.charges import read_charges
 from harness.datasets.downloads import RemoteFile, fetch
 from harness.datasets.formats import SUFFIXES, UNREAD_SUFFIXES
+from harness.datasets.labels import describe, read_labels, relabelled
+from harness.datasets.language import detect_language, facts_sample, is_other_language
 from harness.datasets.named import NAMED
 from harness.datasets.splits import SPLITS
-from harness.datasets.text import detect_language, quoted
 from harness.errors import InputError, did_you_mean
 
 _PARTS = {part: part for part in (*SPLITS, "charges")} | dict.fromkeys(
     ("val", "valid", "validation"), "dev"
 )
-_LANGUAGE_SAMPLE = 200
 
 
 def load_dataset(source: str | Path, language: Language | None = None) -> Dataset:
@@ -78,27 +78,32 @@ def _load(
 ) -> Dataset:
     read = {split: read_cases(files[split]) for split in SPLITS if split in files}
     notes = [*notes, *(note for file in read.values() for note in file.notes)]
-    labels: dict[str, str] = {}
-    for file in read.values():
-        labels = {label: at for label, at in file.labels.items() if label not in strays} | labels
-    charges = read_charges(files["charges"]) if "charges" in files else charges_from_labels(labels)
-    respelled = respellings(labels, charges)
-    if respelled:
-        pairs = [f"{quoted(label)} as {quoted(name)}" for label, name in respelled.items()]
-        notes.append(f"Read the label {', '.join(pairs[:5])}{', and so on' * (len(pairs) > 5)}.")
+    listed = read_charges(files["charges"]) if "charges" in files else ()
+    charges, readings = read_labels(read.values(), listed, strays)
+    if readings:
+        notes.append(describe(readings))
     if strays:
         notes.append(
             f"Training labels outside the {len(charges)} charges are left out: {', '.join(strays)}."
         )
     splits = {split: file.examples for split, file in read.items()}
-    if names := respelled | dict.fromkeys(strays):
+    if readings := readings | dict.fromkeys(strays, ()):
         splits = {
-            split: tuple(relabelled(example, names) for example in examples)
+            split: tuple(relabelled(example, readings) for example in examples)
             for split, examples in splits.items()
         }
-    sample = (e.case.facts for examples in splits.values() for e in examples[:_LANGUAGE_SAMPLE])
-    language = language or detect_language(" ".join(sample))
-    return Dataset(name, charges, splits, language, tuple(notes), source, _multi_label(splits))
+    if language is None:
+        sample = facts_sample(splits)
+        language = detect_language(sample)
+        if is_other_language(sample):
+            notes.append(
+                f'The facts are neither Chinese nor English, so prompts take the "{language}" '
+                "template. --template gives one of your own."
+            )
+    has_ids = all(file.has_ids for file in read.values())
+    return Dataset(
+        name, charges, splits, language, tuple(notes), source, _multi_label(splits), has_ids
+    )
 
 
 def _multi_label(splits: Mapping[str, Sequence[Example]]) -> bool:

@@ -1,22 +1,26 @@
 """The lines of `predictions.jsonl`, and files of answers made elsewhere."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
-from harness.cases import UNNAMED, Case, Outcome, Prediction
-from harness.datasets.formats import read_records
+from harness.cases import UNNAMED, Case, Charge, Outcome, Prediction
+from harness.datasets.charge_cells import ChargeParter
+from harness.datasets.charges import listed_names
+from harness.datasets.formats import keyed_by_id, read_records
+from harness.datasets.layouts import charges_by_name
 from harness.datasets.limits import REPLY_CHARACTERS, check_limit
-from harness.datasets.records import Record
+from harness.datasets.records import Record, has_field
 from harness.datasets.text import name_key, quoted, some_of
 from harness.errors import InputError, did_you_mean
 
 _PREDICTION = TypeAdapter(Prediction)
 _PER_DEFENDANT = ("charges", "off_list", "evidence", "rules", "confidence")
-_HEADER = (("id",), ("charges", "reply"))
+_HEADER = (("id",), ("charges", "reply", "prediction"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,15 +83,19 @@ def parse_prediction(record: Mapping[str, Any]) -> Prediction:
 
 
 def read_answers(
-    path: str | Path, cases: Sequence[Case], unscored: Container[str] = ()
+    path: str | Path,
+    cases: Sequence[Case],
+    unscored: Container[str] = (),
+    charges: Sequence[Charge] = (),
 ) -> list[Prediction | RawReply]:
     """Exactly one answer for each case, in the cases' order. Charges stay as they were typed.
 
-    Answers to the `unscored` ids are passed over.
+    Answers to the `unscored` ids are passed over. The dataset's `charges` tell a name that holds a
+    comma from several names.
     """
     by_id = {case.id: case for case in cases}
     records: dict[str, list[Record]] = {}
-    for record in read_records(Path(path), _HEADER):
+    for record in map(_renamed, read_records(Path(path), _HEADER, _keyed_answers)):
         if not (case_id := record.id()):
             raise record.error('no value under "id". Each answer needs the id of its case.')
         records.setdefault(case_id, []).append(record)
@@ -104,10 +112,41 @@ def read_answers(
             f"{some_of(missing)}. A partial file is not scored. Add them; "
             'an empty "reply" counts as a wrong answer.'
         )
-    return [_answer(records.pop(case.id), case) for case in cases]
+    part = cache(ChargeParter(listed_names(charges)).part)
+    return [_answer(records.pop(case.id), case, part) for case in cases]
 
 
-def _answer(records: list[Record], case: Case) -> Prediction | RawReply:
+def _keyed_answers(answers: Mapping[str, Any]) -> list[dict[str, Any]] | None:
+    """Under each id is a record, or just the reply or the charges."""
+    return keyed_by_id(
+        {
+            case_id: answer
+            if isinstance(answer, dict) and has_field(tuple(answer))
+            else {"prediction": answer}
+            for case_id, answer in answers.items()
+        }
+    )
+
+
+def _renamed(record: Record) -> Record:
+    """Other tools' answers, such as OpenCompass's and CAIL2024's, under our keys."""
+    if record.has("charges") or record.has("reply"):
+        return record
+    if record.has("prediction"):
+        answer = record.get("prediction")
+        key = "charges" if isinstance(answer, list | dict) else "reply"
+        return Record(record.where, {**record.fields, key: answer})
+    for people in ("outcomes", "defendants"):
+        if isinstance(record.get(people), list):
+            given = charges_by_name(record.children(people))
+            charges = {name: list(found) for name, found in given.items()}
+            return Record(record.where, {"id": record.get("id"), "charges": charges})
+    return record
+
+
+def _answer(
+    records: list[Record], case: Case, part: Callable[[str], list[str]]
+) -> Prediction | RawReply:
     first = records[0]
     if first.has("reply") == first.has("charges"):
         raise first.error('an answer needs either "charges" or "reply", and not both.')
@@ -127,7 +166,7 @@ def _answer(records: list[Record], case: Case) -> Prediction | RawReply:
         return RawReply(case.id, text, outcome)
 
     fields: dict[str, Any] = {"id": case.id, "outcome": outcome, "charges": {}}
-    fields["unassigned"] = [text for record in records for text in record.texts("unassigned")]
+    fields["unassigned"] = [str(one) for record in records for one in record.texts("unassigned")]
     for record in records:
         for key in _PER_DEFENDANT:
             for name, value in _by_defendant(record, key, case):
@@ -136,15 +175,29 @@ def _answer(records: list[Record], case: Case) -> Prediction | RawReply:
                         f"{quoted(name)} is listed twice in case {quoted(case.id)}. "
                         "Give all of a defendant's charges together."
                     )
-                listed = key in ("charges", "off_list")
-                fields[key][name] = record.as_texts(value, key) if listed else value
+                if key == "charges":
+                    value = [one for text in record.as_texts(value, key) for one in part(str(text))]
+                elif key == "off_list":
+                    value = list(map(str, record.as_texts(value, key)))
+                fields[key][name] = value
     try:
         prediction = parse_prediction(fields)
+        check_evidence(prediction, case)
     except InputError as error:
         raise first.error(str(error)) from None
     return replace(
         prediction, charges={name: prediction.charges.get(name, ()) for name in case.defendants}
     )
+
+
+def check_evidence(prediction: Prediction, case: Case) -> None:
+    for spans in prediction.evidence.values():
+        for span in spans:
+            if not 0 <= span.start <= span.end <= len(case.facts):
+                raise InputError(
+                    f'under "evidence": [{span.start}, {span.end}] is no passage of the facts of '
+                    f"case {quoted(case.id)}. Give a start and an end from 0 to {len(case.facts)}."
+                )
 
 
 def _is_one_defendant(record: Record) -> bool:

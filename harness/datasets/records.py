@@ -1,5 +1,6 @@
 """One JSON object or table row, read by the names that people give its fields."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
@@ -11,11 +12,13 @@ from harness.datasets.text import quoted, text_key, unix_lines
 from harness.errors import InputError
 
 SYNONYMS = {
-    "id": ("case id", "factid", "case number", "case no", "编号", "案件编号", "案号"),
+    "id": ("case id", "factid", "ridx", "case number", "case no", "编号", "案件编号", "案号"),
     "facts": ("fact", "case facts", "text", "案情", "事实", "案件事实", "犯罪事实"),
     "defendant": ("defendants", "defendant name", "accused", "被告人", "被告", "被告人姓名"),
     "charges": ("charge", "accusations", "accusation", "罪名", "labels", "label"),
     "reply": ("response", "回复", "回答"),
+    "prediction": ("predictions", "output", "completion"),
+    "outcomes": ("judgments", "judgements"),
     "name": ("chargeid", "名称", "姓名"),
     "definition": ("text", "定义"),
     "category": ("类别",),
@@ -24,10 +27,17 @@ SYNONYMS = {
 """Other names for a field. Where a record has several, the earliest counts."""
 
 _LIST_SEPARATOR = re.compile(r"[;；\n]")
+_ITEM = r"'[^']*'" + r'|"[^"]*"'
+_PRINTED_LIST = re.compile(rf"[\[({{]\s*(?:(?:{_ITEM})[\s,]*)*[\])}}]")
+_BARE_LIST = re.compile(r"\[([^\[\]]*,[^\[\]]*)\]")
 _WHOLE_NUMBER = re.compile(r"\A(\d+)\.0\Z")
 _ROUNDED_NUMBER = re.compile(r"\d(\.\d+)?[eE]\+\d+")
 _WIDE_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class Cell(str):
+    """Text that was not typed as one item of a list, and so may still hold several."""
 
 
 @lru_cache(maxsize=4096)
@@ -36,6 +46,12 @@ def key_for(field: str, keys: tuple[str, ...]) -> str | None:
     by_spelling = {text_key(key): key for key in keys}
     names = map(text_key, (field, *SYNONYMS.get(field, ())))
     return next((by_spelling[name] for name in names if name in by_spelling), None)
+
+
+@lru_cache(maxsize=64)
+def has_field(keys: tuple[str, ...]) -> bool:
+    """Whether any of `keys` names a field that is known here."""
+    return any(key_for(field, keys) for field in SYNONYMS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,12 +109,25 @@ class Record:
         return str(value)
 
     def as_texts(self, value: Any, field: str) -> tuple[str, ...]:
-        """A JSON list, or a cell with semicolons between its items."""
+        """A JSON list, a list as Python prints it, or a cell with semicolons between its items."""
         if not isinstance(value, list):
-            value = _LIST_SEPARATOR.split(self.as_text(value, field))
+            cell = self.as_text(value, field)
+            if _PRINTED_LIST.fullmatch(cell):
+                value = [_unquoted(item) for item in re.findall(_ITEM, cell)]
+            else:
+                bare = _BARE_LIST.fullmatch(cell)
+                items = map(str.strip, _LIST_SEPARATOR.split(bare[1] if bare else cell))
+                return tuple(map(Cell, filter(None, items)))
         return tuple(text for item in value if (text := self.as_text(item, field)))
 
     def as_record(self, value: Any, field: str) -> "Record":
         if not isinstance(value, dict):
             raise self.error(f"expected an object under {quoted(field)}, not {quoted(str(value))}.")
         return Record(self.where, value)
+
+
+def _unquoted(item: str) -> str:
+    try:
+        return str(json.loads(item))  # `json.dumps` writes Chinese as escapes
+    except ValueError:
+        return item[1:-1]

@@ -1,15 +1,14 @@
-"""Pick a split, hash its cases, and divide cases into a folder of splits."""
+"""Pick a split, hash or sample its cases, and write a folder of splits."""
 
 import hashlib
 import json
-import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from harness.cases import Charge, Dataset, Example
 from harness.datasets.layouts import native_record
-from harness.datasets.text import quoted, text_key
+from harness.datasets.text import quoted
 from harness.errors import InputError
 from harness.files import digest, write_text
 
@@ -41,30 +40,17 @@ def data_hash(examples: Iterable[Example]) -> str:
     return hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
-def divide(
-    examples: Sequence[Example], shares: Mapping[str, float], seed: int
-) -> dict[str, list[Example]]:
-    """Seeded splits of about the given shares, with all copies of one text in the same split."""
-    copies: dict[str, list[Example]] = {}
-    for example in examples:
-        copies.setdefault(text_key(example.case.facts), []).append(example)
-    wanted = {split: share * len(examples) for split, share in shares.items() if share > 0}
-    if len(copies) < len(wanted):
-        raise InputError(
-            f"{len(copies)} different cases cannot fill {len(wanted)} splits. Add more cases."
-        )
-    groups = [copies[key] for key in sorted(copies)]  # so that the order of rows does not count
-    random.Random(seed).shuffle(groups)
-    groups.sort(key=len, reverse=True)  # single cases come last, to even out the sizes
-    splits: dict[str, list[Example]] = {split: [] for split in wanted}
-    for group in groups:
-        emptiest = min(wanted, key=lambda name: (len(splits[name]) / wanted[name], -wanted[name]))
-        splits[emptiest].extend(group)
-    position = {example.case.id: index for index, example in enumerate(examples)}
-    return {
-        split: sorted(chosen, key=lambda example: position[example.case.id])
-        for split, chosen in splits.items()
-    }
+def sample(examples: Sequence[Example], count: int | None) -> list[Example]:
+    """A random `count` of the examples, or all for None, in their own order.
+
+    Each case's facts fix its place in the queue. So the order of rows does not count, a larger
+    sample extends a smaller one, and a new case displaces one case at most.
+    """
+    if count is None:
+        return list(examples)
+    places = [(digest(["sample", example.case.facts]), example.case.id) for example in examples]
+    queue = sorted(range(len(examples)), key=places.__getitem__)
+    return [examples[row] for row in sorted(queue[:count])]
 
 
 def write_folder(

@@ -21,6 +21,7 @@ Header = Sequence[Sequence[str]]
 DELIMITERS = ",\t;|，"
 ROWS_ABOVE_HEADER = 50
 _NO_VALUE = {"NaN", "nan", "N/A", "n/a", "NULL", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"}
+_SINGLE_COLUMNS = SYNONYMS.keys() - {"prediction", "outcomes"}
 _LINE = re.compile(r".*\n|.+")  # unlike io.StringIO, this makes no second copy of the file
 
 
@@ -131,7 +132,7 @@ def _refuse_repeated_columns(where: str, columns: list[str]) -> None:
     first_of: dict[str, str] = {}
     for column in columns:
         stem = text_key(column).rstrip("0123456789")
-        if stem in first_of and any(key_for(field, (stem,)) for field in SYNONYMS):
+        if stem in first_of and any(key_for(field, (stem,)) for field in _SINGLE_COLUMNS):
             raise InputError(
                 f"{where}: the columns {quoted(first_of[stem])} and {quoted(column)} have the same "
                 'name. Keep one; several charges share a cell, with ";" between them.'

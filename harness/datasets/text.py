@@ -7,9 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
-from harness.cases import Language
 from harness.datasets.limits import check_file_size
 from harness.errors import InputError
 
@@ -18,7 +17,7 @@ ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 CHINESE = re.compile(r"[\u4e00-\u9fff]")
-_LATIN_WORD = re.compile(r"[A-Za-z]+")
+_CHINESE_IN_WORD = re.compile(r"[A-Za-z][\u3400-\uf8ff]|[\u3400-\uf8ff][A-Za-z]")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -37,10 +36,16 @@ def read_text(path: str | Path) -> str:
         threshold=math.inf,  # a looping model's replies look like noise, and are still text
         preemptive_behaviour=False,  # a case that mentions an encoding does not declare one
     )
-    match = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
+    match = max(matches, key=_preference, default=None)
     if match is None:
         raise InputError(f"{path}: this is not readable as text. Save it as UTF-8.")
     return unix_lines(str(match))
+
+
+def _preference(match: CharsetMatch) -> tuple[bool, bool]:
+    """Any bytes pass for Windows-1252, while a wrong GBK reading has Chinese inside its words."""
+    is_gbk = match.encoding == "gb18030" and not _CHINESE_IN_WORD.search(str(match))
+    return match.encoding == "utf_8", is_gbk
 
 
 def unix_lines(text: str) -> str:
@@ -56,10 +61,6 @@ def name_key(name: str) -> str:
     """Equal for one name typed two ways. Inner punctuation counts: section 1.11 is not 11.1."""
     folded = unicodedata.normalize("NFKC", name).casefold().replace("’", "'")
     return "".join(folded.split()).rstrip(".。")
-
-
-def detect_language(text: str) -> Language:
-    return "zh" if len(CHINESE.findall(text)) > len(_LATIN_WORD.findall(text)) else "en"
 
 
 def quoted(text: str) -> str:

@@ -40,7 +40,7 @@ def resolve_charges(resolve: Callable[[str], str | None], typed: Prediction) -> 
 def score_file(benchmark: Benchmark, path: Path, name: str, credit: str | None = None) -> Run:
     if not all(example.charges for example in benchmark.examples):
         raise InputError(f"{benchmark.dataset.name} has no gold charges to score against.")
-    answers = read_answers(path, benchmark.cases, benchmark.split_ids)
+    answers = read_answers(path, benchmark.cases, benchmark.split_ids, benchmark.dataset.charges)
     details = {"credit": credit} if credit else {}
     return benchmark.record(_aligned(benchmark, answers), model=name, details=details)
 

@@ -1,6 +1,5 @@
 """The cases of one evaluation: shown to predictors without labels, then scored with them."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from harness.cases import Dataset, Example, Language, Prediction
 from harness.datasets import examples_of, load_dataset
+from harness.datasets.splits import sample
 from harness.errors import InputError
 from harness.progress import note
 from harness.runs.folder import Run, RunInfo, write_run
@@ -23,8 +23,7 @@ class Benchmark:
         self.split_ids = {example.case.id for example in whole}
         self.limit = settings.limit if (settings.limit or len(whole)) < len(whole) else None
         # Files are often sorted by charge, so the first cases would be no fair sample.
-        rows = sorted(random.Random(0).sample(range(len(whole)), len(whole))[: self.limit])
-        self.examples = [whole[row] for row in rows]
+        self.examples = sample(whole, self.limit)
         self._shuffles = [Shuffle(e, settings.seed) for e in self.examples if settings.perturb]
         self._shown = [shuffle.example for shuffle in self._shuffles] or self.examples
         self.cases = [example.case for example in self._shown]

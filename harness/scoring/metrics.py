@@ -71,9 +71,16 @@ def by_metric(values: Values) -> dict[str, float]:
     return dict(zip(METRICS, values.round(DECIMALS).tolist(), strict=True))
 
 
-def intervals(resampled: Values) -> dict[str, tuple[float, float]]:
-    """The middle 95% of each metric's resampled values."""
-    low, high = map(by_metric, np.percentile(resampled, [2.5, 97.5], axis=1))
+def intervals(point: Values, resampled: Values, least: float = 0) -> dict[str, tuple[float, float]]:
+    """The middle 95% of each metric's resampled values, between `least` and 100.
+
+    Resamples lose rare charges, which moves their macro scores off the run's own. So a macro
+    interval also covers the same range with its median moved back to the score.
+    """
+    lows, medians, highs = np.percentile(resampled, [2.5, 50, 97.5], axis=1)
+    moves = np.where([metric.startswith("macro") for metric in METRICS], point - medians, 0)
+    low = by_metric((lows + moves.clip(max=0)).clip(min=least))
+    high = by_metric((highs + moves.clip(min=0)).clip(max=100))
     return {metric: (low[metric], high[metric]) for metric in METRICS}
 
 
@@ -93,7 +100,7 @@ def _scores(verdicts: Sequence[CaseVerdict]) -> Scores:
         values=by_metric(counts.point()),
         intervals={
             metric: _widened(interval, len(verdicts))
-            for metric, interval in intervals(counts.resampled()).items()
+            for metric, interval in intervals(counts.point(), counts.resampled()).items()
         },
         unanswered=kinds["unanswered"] + kinds["cut_off"],
         kinds=dict(sorted(kinds.items())),

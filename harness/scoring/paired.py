@@ -53,7 +53,7 @@ def compare_verdicts(a: Sequence[CaseVerdict], b: Sequence[CaseVerdict]) -> Comp
     counts_a, counts_b = Counts(a), Counts(b)
     point_a, point_b = counts_a.point(), counts_b.point()
     value_a, value_b, change = map(by_metric, (point_a, point_b, point_b - point_a))
-    interval = intervals(counts_b.resampled() - counts_a.resampled())
+    interval = intervals(point_b - point_a, counts_b.resampled() - counts_a.resampled(), least=-100)
     p_value = by_metric(_p_values(Counts([*a, *b]), point_b - point_a))
     before, after = charge_scores(counts_a), charge_scores(counts_b)
     moved = [

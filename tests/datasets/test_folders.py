@@ -44,7 +44,19 @@ def test_a_charge_file_names_the_labels(name, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [("charges.txt", "theft\n\nfraud\n"), ("charges.json", '["theft", "fraud"]')]
+    ("name", "text"),
+    [
+        ("charges.txt", "theft\n\nfraud\n"),
+        ("charges.txt", "```text\ntheft\nfraud\n```\n"),
+        ("charges.txt", '```json\n["theft", "fraud"]\n```'),
+        ("charges.csv", "\n```csv\nname\ntheft\nfraud\n```\n\n"),
+        ("charges.json", '["theft", "fraud"]'),
+        ("charges.json", '{"charges": ["theft", "fraud"]}'),
+        ("charges.json", '{"fraud": 1, "theft": 0}'),
+        ("charges.json", '{"0": "theft", "1": "fraud"}'),
+        ("charges.json", '{"theft": "Taking.", "fraud": "Lying."}'),
+        ("charges.json", '{"theft": {"category": "property"}, "fraud": {}}'),
+    ],
 )
 def test_a_plain_list_of_charges_keeps_its_order(name, text):
     cases("own/test.csv", "fraud")
@@ -56,10 +68,40 @@ def test_without_a_charge_file_all_splits_give_the_list():
     cases("own/train.csv", "theft", "ｔｈｅｆｔ", "Theft", "theft.", "盗窃", "s 1.11")
     cases("own/validation.csv", "盗窃罪", "s 11.1")
     dataset = load_dataset("own")
-    assert dataset.charge_names == ("s 1.11", "s 11.1", "theft", "盗窃罪")
+    assert dataset.charge_names == ("s 1.11", "s 11.1", "theft", "盗窃")
     assert list(dataset.splits) == ["train", "dev"]
     with pytest.raises(InputError, match='no "test" split, only train and dev'):
         examples_of(dataset, "test")
+
+
+def test_a_fence_after_other_text_is_no_charge():
+    cases("own/test.csv", "theft")
+    save("own/charges.txt", "Here they are:\n```\ntheft\n```\n")
+    assert "line 2: this is a code fence" in refusal("own")
+
+
+@pytest.mark.parametrize("mended", ["theft", "Theft; Fraud", "fraud", "Theft and Fraud", "Arson"])
+def test_a_scored_label_changes_nothing_that_a_prompt_shows(mended):
+    def shown(label):
+        cases("own/test.csv", label)
+        dataset = load_dataset("own")
+        return dataset.charges, dataset.multi_label, dataset.splits["train"]
+
+    cases("own/train.csv", "Theft", "Fraud", "Arson")
+    assert shown(mended) == shown("Theft")
+    assert not load_dataset("own").multi_label
+
+
+def test_a_scored_label_does_not_part_a_training_label():
+    cases("own/train.csv", "assault and battery", "assault")
+    cases("own/test.csv", "battery")
+    assert load_dataset("own").splits["train"][0].charges == {"A": ("assault and battery",)}
+
+
+def test_with_no_training_labels_a_defendant_may_have_several_charges():
+    assert load_dataset(cases("own/test.csv", "theft")).multi_label
+    save("own/train.csv", "id,facts\n1,x\n")
+    assert load_dataset("own").multi_label
 
 
 def test_a_charge_outside_the_file_gets_its_near_match():

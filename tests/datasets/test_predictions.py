@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.cases import UNNAMED, Case, Prediction, Span
+from harness.cases import UNNAMED, Case, Charge, Prediction, Span
 from harness.datasets.predictions import RawReply, parse_prediction, prediction_record, read_answers
 from harness.errors import InputError
 from tests.datasets.samples import lines, save
@@ -67,10 +67,43 @@ def test_a_runs_own_file_reads_back():
             lines({"id": 1, "charges": {" LIU": "Robbery;arson", "Chen\xa0Bo": None}}, SECOND),
         ),
         ("a.csv", "id,defendant,charges\n1,Chen Bo,\n2,,fraud\n1,Liu,Robbery；arson\n"),
+        ("a.csv", 'id,defendant,charges\n2,,fraud\n1,Liu,"Robbery, arson"\n'),
+        ("a.csv", "id,defendant,charges\n2,,['fraud']\n1,Liu,\"['Robbery', 'arson']\"\n"),
+        ("a.json", json.dumps({"1": FIRST["charges"], "2": ["fraud"]})),
+        (
+            "a.json",
+            json.dumps({"1": {"charges": FIRST["charges"]}, "2": {"prediction": ["fraud"]}}),
+        ),
+        (
+            "a.jsonl",
+            lines(
+                {"id": 1, "judgments": [{"name": "Liu", "charges": ["Robbery", "arson"], "x": 3}]},
+                SECOND,
+            ),
+        ),
     ],
 )
 def test_answers_come_in_the_cases_order_as_typed(name, text):
     assert read_answers(save(name, text), CASES) == ANSWERS
+
+
+def test_a_listed_name_stays_whole_among_commas():
+    listed = [Charge("murder, culpable"), Charge("theft"), Charge("fraud")]
+    text = lines({"id": 2, "charges": "Murder, culpable, theft and fraud, piracy"})
+    [answer] = read_answers(save("a.jsonl", text), CASES[1:], charges=listed)
+    assert answer.charges == {UNNAMED: ("Murder, culpable", "theft", "fraud", "piracy")}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"2": {"origin_prompt": "Which?", "prediction": "It is fraud.", "gold": "theft"}},
+        {"2": "It is fraud."},
+        {"id": "2", "messages": [], "reply": "It is fraud.", "outcome": "answered", "output": 1},
+    ],
+)
+def test_replies_are_read_as_other_tools_and_transcripts_hold_them(record):
+    assert read_answers(save("a.json", lines(record)), CASES[1:]) == [RawReply("2", "It is fraud.")]
 
 
 def test_replies_are_left_for_the_aligner():
@@ -97,6 +130,9 @@ def test_replies_are_left_for_the_aligner():
         ([FIRST, SECOND | {"reply": "x"}], "line 2.*not both"),
         ([FIRST, SECOND | {"outcome": "error"}], 'line 2: unknown outcome "error"'),
         ([FIRST, SECOND | {"evidence": [[1]]}], 'line 2: under "evidence"'),
+        ([FIRST, SECOND | {"evidence": [[0, 2, "act"]]}], "line 2.*no passage.*from 0 to 1"),
+        ([FIRST, SECOND | {"evidence": [[-1, 1, "act"]]}], "no passage"),
+        ([FIRST, SECOND | {"evidence": [[1, 0, "act"]]}], "no passage"),
         ([FIRST, SECOND | {"confidence": "high"}], 'line 2: under "confidence"'),
         ([FIRST, {"id": 2, "reply": "x" * 1_000_001}], "line 2.*limit is 1,000,000"),
     ],

@@ -24,8 +24,6 @@ from tests.datasets.samples import HEADER, ROWS, examples, lines, refusal, save,
         ("2,y,B;C,theft", "several names"),
         ("2,he ran, fast,B,theft", "5 cells under a header of 4"),
         ('2,"y,B,theft\n3,z,C,theft', "quotation mark"),
-        ("2,y,B,盗窃罪、诈骗罪", "one charge or several"),
-        ('2,y,B,"theft, fraud"\n3,z,C,fraud', "one charge or several"),
     ],
 )
 def test_a_bad_row_is_named_with_its_cause(row, cause):

@@ -71,6 +71,9 @@ def test_every_encoding_and_line_ending_reads_the_same(encoding, newline):
     [
         ("Renée took £50 from Liu’s café and said “go”.", "cp1252"),
         ("盗窃罪", "gbk"),
+        ("Liu’s friend said “go” at the café. " + "He ran down the street. " * 9, "gbk"),
+        ("It was Liu’s bag – he said so.", "gbk"),
+        ("It was Renée’s bag, and Müller’s coat.", "cp1252"),
         ("犯有××、××罪" * 200, "gbk"),
         ("# coding: cp1252 é", "utf-8"),
         *(
@@ -79,7 +82,7 @@ def test_every_encoding_and_line_ending_reads_the_same(encoding, newline):
         ),
         ("", "utf-8"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_text_is_read_as_it_was_saved(text, encoding):
     assert read_text(save("a.txt", text, encoding)) == text

@@ -49,3 +49,9 @@ def test_surnames_swap_with_their_names_and_the_unnamed_stay():
         ("Anna Liu met Bo Chen. Anna Liu stole.", ("a",), ("b",)),
         ("Bo Chen met Anna Liu. Bo Chen stole.", ("theft",), ("b",)),
     }
+
+
+def test_an_article_is_not_swapped_for_a_name():
+    example = Example(Case("1", "A man saw A hit B. A ran.", ("A", "B")))
+    shown = {Shuffle(example, seed).example.case.facts for seed in range(10)}
+    assert shown == {example.case.facts, "A man saw B hit A. B ran."}

@@ -128,6 +128,20 @@ def test_a_rare_charge_does_not_pull_a_perfect_interval_down():
     assert intervals == dict.fromkeys(METRICS, pytest.approx((83.157, 100), abs=0.001))
 
 
+def many_rare_charges():
+    """Each charge has one case, and each wrong answer names a charge that others have right."""
+    examples = [example(n, A=f"c{n}") for n in range(300)]
+    return examples, [prediction(n, A=f"c{n % 100}") for n in range(300)]
+
+
+def test_a_macro_score_lies_within_its_interval():
+    examples, predictions = many_rare_charges()
+    scores = score(examples, predictions).subsets["all"]
+    resampled = counts.Counts(judge_all(examples, predictions)).resampled()
+    assert np.percentile(resampled[METRICS.index("macro_p")], 2.5) > scores.values["macro_p"]
+    assert all(low < scores.values[name] < high for name, (low, high) in scores.intervals.items())
+
+
 def test_intervals_resample_cases_and_not_defendants():
     examples = [example(n, A="x", B="x", C="x", D="x") for n in range(400)]
     intervals = score(examples, right_on(examples, range(200))).subsets["all"].intervals
