@@ -27,7 +27,7 @@ _QUALIFIER = re.compile(
 
 def spelling(name: str) -> str:
     """Equal for one charge typed two ways."""
-    return name_key(name).removesuffix("罪")
+    return name_key(name).strip("*`").removesuffix("罪")
 
 
 class ChargeParter:

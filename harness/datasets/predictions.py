@@ -130,6 +130,9 @@ def _keyed_answers(answers: Mapping[str, Any]) -> list[dict[str, Any]] | None:
 
 def _renamed(record: Record) -> Record:
     """Other tools' answers, such as OpenCompass's and CAIL2024's, under our keys."""
+    if record.has("charges") and record.has("prediction"):  # one may be the gold label
+        keys = [str(record.key(field)) for field in ("charges", "prediction")]
+        raise record.error(f"each of {some_of(keys)} could be the answer. Keep one.")
     if record.has("charges") or record.has("reply"):
         return record
     if record.has("prediction"):

@@ -16,6 +16,7 @@ ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 """What editors and Excel write on Chinese and English systems."""
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\xad\u200b\u2060\ufeff]")
 CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _CHINESE_IN_WORD = re.compile(r"[A-Za-z][\u3400-\uf8ff]|[\u3400-\uf8ff][A-Za-z]")
 
@@ -60,7 +61,7 @@ def text_key(facts: str) -> str:
 def name_key(name: str) -> str:
     """Equal for one name typed two ways. Inner punctuation counts: section 1.11 is not 11.1."""
     folded = unicodedata.normalize("NFKC", name).casefold().replace("’", "'")
-    return "".join(folded.split()).rstrip(".。")
+    return "".join(_INVISIBLE.sub("", folded).split()).rstrip(".。")
 
 
 def quoted(text: str) -> str:

@@ -22,6 +22,8 @@ def read(cell):
         ("Theft,fraud,", "theft;fraud"),
         ("arson, theft, and fraud", "arson;theft;fraud"),
         ("arson, theft and fraud", "arson;theft;fraud"),
+        ("**theft, fraud**", "theft;fraud"),
+        ("\x1b[32mtheft\u200b, fraud\x00", "theft;fraud"),
         ("theft / fraud", "theft;fraud"),
         ("theft | arson", "theft;arson"),
         ("theft, breaking and entering", "theft;breaking and entering"),

@@ -128,6 +128,7 @@ def test_replies_are_left_for_the_aligner():
         ([FIRST, {"id": 2, "charges": [["theft"]]}], "line 2: expected text"),
         ([FIRST, {"id": 2}], 'line 2.*either "charges" or "reply"'),
         ([FIRST, SECOND | {"reply": "x"}], "line 2.*not both"),
+        ([FIRST, {"id": 2, "label": "a", "prediction": "b"}], 'line 2: each of "label", "predict'),
         ([FIRST, SECOND | {"outcome": "error"}], 'line 2: unknown outcome "error"'),
         ([FIRST, SECOND | {"evidence": [[1]]}], 'line 2: under "evidence"'),
         ([FIRST, SECOND | {"evidence": [[0, 2, "act"]]}], "line 2.*no passage.*from 0 to 1"),
