@@ -46,7 +46,7 @@ class OrderLeak:
 
 
 def check_splits(dataset: Dataset) -> dict[str, SplitCheck]:
-    checks = {}
+    checks: dict[str, SplitCheck] = {}
     for split, examples in dataset.splits.items():
         checks[split] = SplitCheck(
             cases=len(examples),
