@@ -14,7 +14,8 @@ from harness.cases import Dataset, Example
 from harness.datasets import load_dataset
 from harness.hardware import choose_device
 from harness.models.architectures import complete_recipe, find_architecture
-from harness.models.base import Item, Task, items_of
+from harness.models.base import Item, Task
+from harness.models.items import items_of
 from harness.models.recipe import Recipe
 from harness.models.selection import unlabelled
 

@@ -20,7 +20,8 @@ def execute(args: argparse.Namespace) -> int:
     if info:
         scores = ", ".join(f"{name} {score:.2f}" for name, score in info.dev_scores.items())
         run = ["run", "--dataset", settings.dataset, "--model", f"trained/{folder.path.name}"]
-        run += ["--models", str(settings.models)] * (settings.models != MODELS_FOLDER)
+        if settings.models != MODELS_FOLDER:
+            run += ["--models", str(settings.models)]
         print(f"Wrote {folder.path} after {info.seconds} s. Held-out scores: {scores}")
         print(f"Score it on the test split with:\n  harness {shlex.join(run)}")
     return 0

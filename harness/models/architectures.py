@@ -184,7 +184,9 @@ def _check_needs(name: str, recipe: Recipe, dataset: Dataset) -> None:
         "categories": all(charge.category for charge in dataset.charges),
         "definitions": all(charge.definition for charge in dataset.charges),
     }
-    needs = {*ARCHITECTURES[name].needs, *["crime elements"] * bool(recipe.elements)}
+    needs = set(ARCHITECTURES[name].needs)
+    if recipe.elements:
+        needs.add("crime elements")
     if recipe.ablation == "document-only":
         needs.discard("sentence labels")
     if missing := [need for need in present if need in needs and not present[need]]:

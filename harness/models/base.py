@@ -1,14 +1,14 @@
 """What every trainable model offers. Training, storing and predicting are written once for all."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from harness.cases import Case, Charge, Example, Prediction, Span
+from harness.cases import Case, Charge, Example, Span
 from harness.models.recipe import Recipe
 
 Arrays = dict[str, np.ndarray]
@@ -16,6 +16,8 @@ Choice = dict[str, Any]
 """The settings of the final decision, such as a threshold, that dev selects."""
 
 THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.9)
+# As near to 0 and to 1 as a probability in fp32 can be told from them.
+PROBABILITIES = (1e-30, 1 - 1e-7)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Item:
 
     example: Example
     defendant: str
+    in_whole: Callable[[Iterable[Span]], tuple[Span, ...]] | None = None
+    """Where the example is an excerpt of a case, this finds its spans in that case."""
 
     @property
     def case(self) -> Case:
@@ -50,10 +54,6 @@ class Verdict:
     evidence: tuple[Span, ...] = ()
     rule: str = ""
     confidence: float | None = None
-
-
-def items_of(examples: Sequence[Example]) -> list[Item]:
-    return [Item(example, name) for example in examples for name in example.case.defendants]
 
 
 class Model(ABC):
@@ -86,15 +86,15 @@ class Model(ABC):
         """What dev chooses from. The first wins a tie."""
         return [{"threshold": value} for value in THRESHOLDS] if self.task.multi_label else [{}]
 
-    def calibrate(self, items: list[Item], outputs: Sequence[Arrays], choice: Choice) -> Choice:
-        """The chosen decision, with whatever else the labelled held-out items must set."""
-        return choice
-
-    def decide(self, item: Item, output: Arrays, choice: Choice) -> tuple[str, ...]:
+    def decide(self, output: Arrays, choice: Choice) -> tuple[str, ...]:
         return self.pick(output["charges"], choice)
 
+    def charge_logits(self, output: Arrays, choice: Choice) -> np.ndarray:
+        """One for each charge, ordered as `decide` orders them, with any threshold at 0."""
+        return log_odds(output["charges"]) - log_odds(choice.get("threshold", 0.5))
+
     def explain(self, item: Item, output: Arrays, choice: Choice) -> Verdict:
-        return Verdict(self.decide(item, output, choice))
+        return Verdict(self.decide(output, choice))
 
     def pick(self, scores: np.ndarray, choice: Choice) -> tuple[str, ...]:
         """The best charge, and any others that pass the threshold."""
@@ -107,19 +107,6 @@ class Model(ABC):
         return np.array(rows, np.float32).reshape(len(labels), len(self.charge_names))
 
 
-def predictions_of(cases: Sequence[Case], verdicts: Sequence[Verdict]) -> list[Prediction]:
-    """Gather verdicts that come in the order of `items_of`."""
-    remaining = iter(verdicts)
-    predictions = []
-    for case in cases:
-        found = {name: next(remaining) for name in case.defendants}
-        predictions.append(
-            Prediction(
-                case.id,
-                {name: verdict.charges for name, verdict in found.items()},
-                evidence={name: v.evidence for name, v in found.items() if v.evidence},
-                rules={name: v.rule for name, v in found.items() if v.rule},
-                confidence={n: v.confidence for n, v in found.items() if v.confidence is not None},
-            )
-        )
-    return predictions
+def log_odds(probabilities: np.ndarray | float) -> np.ndarray:
+    clipped = np.clip(np.asarray(probabilities, float), *PROBABILITIES)
+    return np.log(clipped / (1 - clipped))

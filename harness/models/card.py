@@ -1,7 +1,9 @@
 """The README of a trained model."""
 
 from harness.models.architectures import ARCHITECTURES
-from harness.models.folder import ModelInfo
+from harness.models.folder import CARD_MARK
+from harness.models.info import ModelInfo
+from harness.models.leaks import describe_left_out
 
 
 def model_card(name: str, info: ModelInfo) -> str:
@@ -12,6 +14,7 @@ def model_card(name: str, info: ModelInfo) -> str:
     )
     chosen = "".join(f", {key} {value}" for key, value in info.choice.items())
     memory = f", peak memory {info.peak_memory_gb} GB" if info.peak_memory_gb else ""
+    since = " from its last checkpoint" if info.resumed else ""
     lines = [
         f"# {name}",
         "",
@@ -20,8 +23,7 @@ def model_card(name: str, info: ModelInfo) -> str:
         "",
         f"    {info.command}",
         "",
-        f"Training took {info.seconds} s{' from its last checkpoint' * info.resumed} on "
-        f"{info.hardware}{memory}. `model.json` holds every setting.",
+        f"Training took {info.seconds} s{since} on {info.hardware}{memory}. {CARD_MARK}",
         "",
         f"Selected on {held_out}{chosen}. Selection flatters these held-out scores; the "
         "leaderboard has the test scores.",
@@ -30,6 +32,8 @@ def model_card(name: str, info: ModelInfo) -> str:
         "|" + "---|" * len(info.dev_scores),
         "| " + " | ".join(f"{score:.2f}" for score in info.dev_scores.values()) + " |",
     ]
+    if info.left_out:
+        lines += ["", describe_left_out(info.left_out, cross_validated=info.members > 1)]
     if departures := _departures(info):
         lines += ["", "## Departures from the paper", "", *(f"- {line}" for line in departures)]
     return "\n".join(lines) + "\n"

@@ -10,6 +10,7 @@ from torch import nn
 
 from harness.files import replacing
 from harness.models.base import Arrays
+from harness.models.folder import START_AGAIN, reading
 from harness.progress import note
 
 
@@ -38,7 +39,8 @@ class Checkpoint:
         """Restore the weights and the optimizer from `path`, or start anew if it is absent."""
         if not path.exists():
             return cls()
-        tensors = load_file(path)
+        with reading(path, START_AGAIN):
+            tensors = load_file(path)
         step, best_score = tensors.pop("position").tolist()
         state = cls(int(step), best_score)
         for key, tensor in tensors.items():

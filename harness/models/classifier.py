@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from harness.models.base import Arrays, Choice, Item, Task, Verdict
+from harness.models.base import PROBABILITIES, Arrays, Choice, Item, Task, Verdict
 from harness.models.encoder import CaseEncoder, Clauses
 from harness.models.network import Network
 from harness.models.passages import NONE, clauses_of, element_evidence, kind_shares
@@ -86,7 +87,7 @@ class EncoderNetwork(Network):
 
     def explain(self, item: Item, output: Arrays, choice: Choice) -> Verdict:
         evidence = element_evidence(clauses_of(item.case.facts), output["kinds"])
-        return Verdict(self.decide(item, output, choice), evidence)
+        return Verdict(self.decide(output, choice), evidence)
 
 
 class EncoderClassifier(EncoderNetwork):
@@ -108,3 +109,8 @@ class EncoderClassifier(EncoderNetwork):
         scores = logits.sigmoid() if self.task.multi_label else logits.softmax(-1)
         rows = zip(scores, reading.kinds, strict=True)
         return [{"charges": charges, "kinds": kinds} for charges, kinds in rows]
+
+    def charge_logits(self, output: Arrays, choice: Choice) -> np.ndarray:
+        if self.task.multi_label:
+            return super().charge_logits(output, choice)
+        return np.log(output["charges"].astype(float).clip(*PROBABILITIES))

@@ -17,6 +17,8 @@ from harness.models.classifier import EncoderNetwork, Reading
 ETAS = (3, 5, 1)
 ALPHAS = (0.5, 0.3, 0.1)
 BETAS = (10, 3, 30, 1, 0.5, 0.3, 0.1)
+UNSEARCHED_GAP = 1.0
+"""The least gap in logits between the charges that the Verifier searches and the rest."""
 
 
 class EJudge(EncoderNetwork):
@@ -99,8 +101,22 @@ class EJudge(EncoderNetwork):
             {"eta": eta, "alpha": alpha, "beta": beta} | rest for eta, alpha, beta, rest in grid
         ]
 
-    def decide(self, item: Item, output: Arrays, choice: Choice) -> tuple[str, ...]:
-        """The Verifier (eq. 7 to 9), in logarithms, where the softmax denominators drop out."""
+    def decide(self, output: Arrays, choice: Choice) -> tuple[str, ...]:
+        scores, searched = self._verify(output, choice)
+        return self.pick(np.exp(np.where(searched, scores, -np.inf)), choice)
+
+    def charge_logits(self, output: Arrays, choice: Choice) -> np.ndarray:
+        scores, searched = self._verify(output, choice)
+        logits = scores.astype(float) - np.log(choice.get("threshold", 1))
+        ceiling = min(0, logits[searched].min()) - UNSEARCHED_GAP
+        logits[~searched] -= logits[~searched].max(initial=ceiling) - ceiling
+        return logits
+
+    def _verify(self, output: Arrays, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
+        """Each charge's score against the best's, and whether its category is searched.
+
+        This is eq. 7 to 9 in logarithms, where the softmax denominators drop out.
+        """
         categories = output["categories"]
         eta, alpha, matches = choice["eta"], choice["alpha"], choice["beta"] * output["rules"]
         match choice.get("variant"):
@@ -111,8 +127,8 @@ class EJudge(EncoderNetwork):
             case "no-verifier":
                 eta = 1
         scores = alpha * categories[self.category_of] + matches
-        scores[categories[self.category_of] < np.sort(categories)[-eta:][0]] = -np.inf
-        return self.pick(np.exp(scores - scores.max()), choice)
+        searched = categories[self.category_of] >= np.sort(categories)[-eta:][0]
+        return scores - scores[searched].max(), searched
 
     def explain(self, item: Item, output: Arrays, choice: Choice) -> Verdict:
         verdict = super().explain(item, output, choice)

@@ -45,7 +45,7 @@ class Clauses:
 class CaseEncoder(EncoderStack):
     def __init__(self, task: Task, device: torch.device, folder: Path | None) -> None:
         super().__init__(task, device, folder)
-        self._top = max(self._frozen, self._shared) * self._splittable
+        self._top = max(self._frozen, self._shared) if self._splittable else 0
         leads = not (self._top and self._shared)
         self._windows = WindowMaker(self.tokenizer, self._window_size, leads)
         width = self.width if self._top else self.model.get_input_embeddings().embedding_dim

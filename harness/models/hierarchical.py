@@ -101,9 +101,11 @@ class HierarchicalNetwork(Network):
         loss = documents.new_zeros(())
         pairs = zip(items, sentences, strict=True)
         labelled = [
-            (sentence_labels(i), logits) for i, logits in pairs if i.example.sentence_charges
+            (sentence_labels(item), logits)
+            for item, logits in pairs
+            if item.example.sentence_charges and self.recipe.ablation != "document-only"
         ]
-        if labelled := labelled * (self.recipe.ablation != "document-only"):
+        if labelled:
             labels = [charges for document, _ in labelled for charges in document]
             logits = torch.cat([logits for _, logits in labelled])
             loss += self._weighted_loss(logits, labels, self._sentence_weights)
@@ -120,7 +122,7 @@ class HierarchicalNetwork(Network):
     def explain(self, item: Item, output: Arrays, choice: Choice) -> Verdict:
         indicated = output["sentences"] > choice.get("threshold", 0.5)
         evidence = charge_evidence(sentences_of(item.case), indicated, self.charge_names)
-        return Verdict(self.decide(item, output, choice), evidence)
+        return Verdict(self.decide(output, choice), evidence)
 
     def _units(self, items: list[Item]) -> list[str]:
         texts = (text for document in masked_sentences(items, self._finder) for text in document)

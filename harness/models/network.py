@@ -5,7 +5,7 @@ import random
 import time
 from abc import abstractmethod
 from collections.abc import Callable
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -15,6 +15,7 @@ from harness.errors import HarnessError
 from harness.hardware import choose_device, describe
 from harness.models.base import Arrays, Item, Model, Task
 from harness.models.checkpoint import Checkpoint
+from harness.models.items import by_case
 from harness.models.processes import rank, world_size
 from harness.progress import note, progress
 
@@ -130,7 +131,7 @@ class Network(Model, nn.Module):
             groups.setdefault((peak, value.ndim > 1), []).append(value)
         return torch.optim.Adam(
             [
-                {"params": values, "peak": peak, "weight_decay": self.weight_decay * decays}
+                {"params": values, "peak": peak, "weight_decay": self.weight_decay if decays else 0}
                 for (peak, decays), values in groups.items()
             ],
             decoupled_weight_decay=self.decay_is_decoupled,
@@ -171,11 +172,6 @@ def schedule(step: int, total: int) -> float:
     """The share of the peak learning rate: a linear rise, then a linear fall."""
     warmup = max(1, round(WARMUP_SHARE * total))
     return min((step + 1) / warmup, (total - step) / max(1, total - warmup), 1.0)
-
-
-def by_case(items: list[Item]) -> list[list[Item]]:
-    """A case's defendants go through together, so that they can share its encoding."""
-    return [list(group) for _, group in groupby(items, lambda item: id(item.example))]
 
 
 def length_grouped(cases: list[list[Item]], size: int, seed: str) -> list[list[list[Item]]]:

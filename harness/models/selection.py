@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from harness.cases import Dataset, Example
 from harness.datasets import text_key
+from harness.datasets.copies import copy_groups
 from harness.errors import InputError
-from harness.models.base import Arrays, Choice, Model, Verdict, items_of, predictions_of
+from harness.models.base import Arrays, Choice, Model, Verdict
+from harness.models.items import items_of, predictions_of
 from harness.models.recipe import Recipe
 from harness.scoring import point_scores
 
@@ -31,18 +33,19 @@ def folds_of(dataset: Dataset, recipe: Recipe) -> list[Fold]:
         ]
         for split in ("train", "dev")
     )
-    keys = [text_key(example.case.facts) for example in train]
-    texts = sorted(set(keys))
-    if len(texts) < (1 if dev else FOLDS):
+    groups = copy_groups([example.case for example in train])
+    if len(groups) < (1 if dev else FOLDS):
         raise InputError(
-            f"{dataset.name} has {len(texts)} {recipe.subset or 'distinct'} training case(s), "
+            f"{dataset.name} has {len(groups)} {recipe.subset or 'distinct'} training case(s), "
             "too few to train and select on."
         )
     if dev:
         return [Fold(train, dev)]
-    random.Random(recipe.seed).shuffle(texts)
-    fold_of = {text: position % FOLDS for position, text in enumerate(texts)}
-    numbered = [(fold_of[key], example) for key, example in zip(keys, train, strict=True)]
+    # By text, so that the order of the cases moves none to another fold.
+    groups.sort(key=lambda group: min(text_key(train[row].case.facts) for row in group))
+    random.Random(recipe.seed).shuffle(groups)
+    fold_of = {row: position % FOLDS for position, group in enumerate(groups) for row in group}
+    numbered = [(fold_of[row], example) for row, example in enumerate(train)]
     return [
         Fold([e for n, e in numbered if n != fold], [e for n, e in numbered if n == fold])
         for fold in range(FOLDS)
@@ -62,10 +65,10 @@ def choose(
     model: Model, examples: Sequence[Example], outputs: Sequence[Arrays]
 ) -> tuple[Choice, dict[str, float]]:
     """The decision that does best on held-out examples, and its scores."""
-    pairs = list(zip(items_of(unlabelled(examples)), outputs, strict=True))
+    items = items_of(unlabelled(examples))
     cases = [example.case for example in examples]
     tried = []
     for choice in model.choices():
-        verdicts = [Verdict(model.decide(item, output, choice)) for item, output in pairs]
-        tried.append((choice, point_scores(examples, predictions_of(cases, verdicts))))
+        verdicts = [Verdict(model.decide(output, choice)) for output in outputs]
+        tried.append((choice, point_scores(examples, predictions_of(cases, items, verdicts))))
     return max(tried, key=lambda trial: merit(trial[1], model.task.multi_label))

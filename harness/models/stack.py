@@ -78,7 +78,7 @@ class EncoderStack(nn.Module):
         """Run (windows, tokens, hidden) states, each window as long as its row."""
         lengths = torch.tensor([len(row) for row in rows])
         padding = torch.arange(states.shape[1]) >= lengths[:, None]
-        mask = (padding * -1e4).to(self.device, self._dtype)[:, None, None]
+        mask = torch.where(padding, -1e4, 0.0).to(self.device, self._dtype)[:, None, None]
         extra = -states.shape[1] % LENGTH_STEP
         states, mask = F.pad(states, (0, 0, 0, extra)), F.pad(mask, (0, extra), value=-1e4)
         for layer in layers:

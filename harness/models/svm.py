@@ -13,11 +13,12 @@ from sklearn.svm import LinearSVC
 
 from harness.cases import Case
 from harness.datasets.text import CHINESE
-from harness.models.base import Arrays, Choice, Item, Model
+from harness.models.base import Arrays, Choice, Item, Model, Task
 from harness.models.passages import clause_subjects, clauses_of, sentence_labels, sentences_of
 
 HASHED = 2**22
 MOST_FEATURES = 200_000
+PENALTIES = (1.0, 0.3, 3.0)
 # On a margin's sigmoid, where 0.5 is the SVM's own boundary.
 THRESHOLDS = (0.5, 0.475, 0.45, 0.425, 0.4, 0.375, 0.35, 0.55)
 
@@ -25,9 +26,20 @@ THRESHOLDS = (0.5, 0.475, 0.45, 0.425, 0.4, 0.375, 0.35, 0.55)
 class TfidfSvm(Model):
     """Where sentences are labelled it learns from those, and a case gets their union."""
 
-    penalties: tuple[float, ...] = (1.0, 0.3, 3.0)
+    def __init__(self, task: Task, device: str | None = None, folder: Path | None = None) -> None:
+        super().__init__(task)
+        self._weights: Arrays = {}
 
     def fit(self, items: list[Item], dev_score: Callable[[], float], checkpoint: Path) -> None:
+        features, targets = self._training_set(items)
+        tried = []
+        for penalty in PENALTIES:
+            self._solve(features, targets, penalty)
+            tried.append((dev_score(), self._weights))
+        self._weights = max(tried, key=lambda trial: trial[0])[1]
+
+    def _training_set(self, items: list[Item]) -> tuple[csr_matrix, np.ndarray]:
+        """Choose the features, and return them with their targets."""
         by_sentence = self.task.multi_label and all(i.example.sentence_charges for i in items)
         chinese = sum(bool(CHINESE.search(item.case.facts)) for item in items) > len(items) / 2
         self._weights = {"by_sentence": np.array([by_sentence]), "chinese": np.array([chinese])}
@@ -40,13 +52,11 @@ class TfidfSvm(Model):
         labels = [
             row for i in items for row in (sentence_labels(i) if by_sentence else [i.charges])
         ]
-        features, targets = self._tfidf(counts), self.targets(labels)
-        tried = []
-        for penalty in self.penalties:
-            planes = [self._plane(features, column, penalty) for column in targets.T]
-            self._weights = self._weights | {"planes": np.stack(planes, 1, dtype=np.float32)}
-            tried.append((dev_score(), self._weights))
-        self._weights = max(tried, key=lambda trial: trial[0])[1]
+        return self._tfidf(counts), self.targets(labels)
+
+    def _solve(self, features: csr_matrix, targets: np.ndarray, penalty: float) -> None:
+        planes = [self._plane(features, column, penalty) for column in targets.T]
+        self._weights = self._weights | {"planes": np.stack(planes, 1, dtype=np.float32)}
 
     def outputs(self, items: list[Item]) -> list[Arrays]:
         counts, starts = self._counts(items)

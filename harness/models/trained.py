@@ -1,58 +1,85 @@
 """Predicting with a finished model."""
 
-import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
+from pydantic import TypeAdapter
+from safetensors import safe_open
 from safetensors.numpy import load_file
 
 from harness.cases import Case, Charge, Example, Prediction
 from harness.errors import InputError
-from harness.files import file_digest
+from harness.files import checksum, digest
 from harness.models.architectures import find_architecture
-from harness.models.base import Arrays, Model, Task, items_of, predictions_of
-from harness.models.folder import SEEN_FILE, ModelFolder, fingerprint, member_path
+from harness.models.base import Arrays, Model, Task
+from harness.models.folder import CHARGES_FILE, INFO_FILE, ModelFolder, checksums_of, reading
+from harness.models.info import member_file
+from harness.models.items import by_defendant, items_of, predictions_of
+from harness.models.seen import SeenHashes, SeenSketches
 
 
 class TrainedModel:
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
+        """Check the files, but load no weights yet."""
         self.info = folder.info()
         if not folder.is_trained:
             raise InputError(
                 f"{folder.path} has a card but no weights. Train it with:\n  {self.info.command}"
             )
         self._weights = folder.weights
-        self._members = [member_path(folder.weights, n) for n in range(self.info.members)]
+        self._members = [member_file(number) for number in range(self.info.members)]
         self._device = device
-        stored = json.loads((folder.weights / "charges.json").read_text(encoding="utf-8"))
-        self.charges = tuple(Charge(**c | {"aliases": tuple(c["aliases"])}) for c in stored)
+        self._check_files()
+        self.charges = self._read_charges()
+        self._seen = (SeenSketches if self.info.format_version > 1 else SeenHashes)(self._weights)
 
     @cached_property
     def model(self) -> Model:
         info = self.info
         task = Task(info.architecture, info.recipe, self.charges, info.multi_label, info.revisions)
-        return find_architecture(info.architecture).load()(task, self._device, self._weights)
+        model = find_architecture(info.architecture).load()(task, self._device, self._weights)
+        with reading(self._weights / INFO_FILE):
+            if info.choice.keys() != model.choices()[0].keys():
+                raise ValueError(f"its choice is not one that {info.architecture} makes")
+        return model
 
     @cached_property
+    def identity(self) -> dict[str, Any]:
+        """All that decides its answers. `fingerprint` sums that up, and is on the card too."""
+        described = self.info.model_copy(update={"checksums": self._checksums})
+        hashes = {"weights_hash": self.weights_hash, "fingerprint": described.fingerprint}
+        return described.settings | hashes
+
+    @property
     def weights_hash(self) -> str:
-        return file_digest(self._members)
+        return digest([self._checksums[name] for name in self._members])
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether its standard predictions carry a confidence."""
+        return "" in self.info.calibrations
 
     def count_seen(self, cases: Iterable[Case]) -> int:
-        seen = set(json.loads((self._weights / SEEN_FILE).read_text(encoding="utf-8")))
-        return sum(fingerprint(case) in seen for case in cases)
+        """How many of the cases copy one that it was trained on."""
+        return self._seen.count("train", list(cases))
+
+    def count_selected_on(self, cases: Iterable[Case]) -> int:
+        """How many of the cases copy one of the dev split that it was selected on."""
+        return self._seen.count("dev", list(cases))
 
     def outputs(self, examples: Sequence[Example]) -> list[Arrays]:
-        """Each defendant's scores, averaged over the folds' models."""
+        """What `predictions` and `scores` are made from, averaged over the folds' models."""
         items = items_of(examples)
-        members = []
-        for path in self._members:
-            try:
-                self.model.load_weights(load_file(path))
-            except SafetensorError as error:
-                raise InputError(f"{path} is damaged: {error}. Train it again.") from None
-            members.append(self.model.outputs(items))
+        if not items:
+            return []
+        model, members = self.model, []
+        for name in self._members:
+            with reading(self._weights / name) as path:
+                model.load_weights(load_file(path))
+            members.append(model.outputs(items))
         return [
             {key: np.mean([output[key] for output in same], axis=0) for key in same[0]}
             for same in zip(*members, strict=True)
@@ -61,9 +88,59 @@ class TrainedModel:
     def predictions(
         self, cases: Sequence[Case], outputs: Sequence[Arrays], variant: str = ""
     ) -> list[Prediction]:
+        from harness.models.calibration import confidence
+
         choice = self.info.choice | {"variant": variant}
-        pairs = zip(items_of([Example(case) for case in cases]), outputs, strict=True)
-        return predictions_of(cases, [self.model.explain(*pair, choice) for pair in pairs])
+        calibration = self.info.calibrations.get(variant)
+        items = items_of([Example(case) for case in cases])
+        verdicts = []
+        for item, output in zip(items, outputs, strict=True):
+            verdict = self.model.explain(item, output, choice)
+            if calibration:
+                logits = self.model.charge_logits(output, choice)
+                sureness = confidence(logits, calibration, self.info.multi_label)
+                verdict = replace(verdict, confidence=sureness)
+            verdicts.append(verdict)
+        return predictions_of(cases, items, verdicts)
+
+    def scores(
+        self, cases: Sequence[Case], outputs: Sequence[Arrays], variant: str = ""
+    ) -> list[dict[str, dict[str, float]]]:
+        """For each case and defendant, each charge's score. None outscores a given charge.
+
+        Where a defendant has one charge they sum to 1. Otherwise 0.5 is the threshold.
+        """
+        from harness.models.calibration import charge_scores
+
+        choice = self.info.choice | {"variant": variant}
+        calibration = self.info.calibrations.get(variant) or self.info.calibrations.get("")
+        scale = calibration.scale if calibration else 1.0
+        rows = []
+        for output in outputs:
+            logits = scale * self.model.charge_logits(output, choice)
+            values = charge_scores(logits, self.info.multi_label).tolist()
+            rows.append(dict(zip(self.info.charges, values, strict=True)))
+        return by_defendant(cases, items_of([Example(case) for case in cases]), rows)
 
     def predict(self, cases: Sequence[Case]) -> list[Prediction]:
         return self.predictions(cases, self.outputs([Example(case) for case in cases]))
+
+    @cached_property
+    def _checksums(self) -> dict[str, str]:
+        return self.info.checksums or checksums_of(self._weights)
+
+    def _check_files(self) -> None:
+        for name, expected in self.info.checksums.items():
+            with reading(self._weights / name) as path:
+                if checksum(path) != expected:
+                    raise ValueError("it is not as training left it")
+        for name in self._members:  # with no checksum, its header still shows if it was cut short
+            with reading(self._weights / name) as path, safe_open(path, "numpy"):
+                pass
+
+    def _read_charges(self) -> tuple[Charge, ...]:
+        with reading(self._weights / CHARGES_FILE) as path:
+            charges = TypeAdapter(tuple[Charge, ...]).validate_json(path.read_bytes())
+            if tuple(charge.name for charge in charges) != self.info.charges:
+                raise ValueError(f"its charges are not those of {INFO_FILE}")
+        return charges

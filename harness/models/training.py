@@ -1,6 +1,5 @@
 """Training a model from start to finished folder, resuming where an earlier try stopped."""
 
-import json
 import shutil
 import sys
 import time
@@ -14,14 +13,19 @@ from safetensors.numpy import load_file, save_file
 
 from harness.cases import Dataset
 from harness.errors import InputError
-from harness.files import digest, replacing, write_json, write_text
+from harness.files import digest, replacing, write_json
 from harness.hub import pin_revision
 from harness.models.architectures import complete_recipe, find_architecture
-from harness.models.base import Arrays, Choice, Model, Task, items_of
+from harness.models.base import Arrays, Choice, Model, Task
+from harness.models.calibration import calibrate
 from harness.models.card import model_card
-from harness.models.folder import SEEN_FILE, ModelFolder, ModelInfo, fingerprint, member_path
+from harness.models.folder import CHARGES_FILE, START_AGAIN, ModelFolder, checksums_of, reading
+from harness.models.info import Calibration, ModelInfo, member_file
+from harness.models.items import items_of
+from harness.models.leaks import describe_left_out, without_leaks
 from harness.models.processes import process_group, rank, wait_for_all, world_size
 from harness.models.recipe import Recipe
+from harness.models.seen import write_seen
 from harness.models.selection import Fold, choose, folds_of, merit, unlabelled
 from harness.progress import note
 
@@ -34,6 +38,7 @@ class _Trial:
     recipe: Recipe
     weights: Path
     choice: Choice
+    calibrations: dict[str, Calibration]
     scores: dict[str, float]
     hardware: str
 
@@ -52,11 +57,11 @@ def train_model(
     Under a launcher, only the first process returns the result.
     """
     recipes = [complete_recipe(architecture, asked, dataset, device) for asked in candidates]
+    folder.check_writable(overwrite)
+    dataset, left_out = without_leaks(dataset)
     folds = folds_of(dataset, recipes[0])
-    if folder.is_trained and not overwrite:
-        raise InputError(
-            f"{folder.path} holds finished weights. Choose another --name, or add --overwrite."
-        )
+    if left_out and not rank():
+        note(describe_left_out(left_out, cross_validated=len(folds) > 1))
     pretrained = {recipes[0].encoder, recipes[0].entity_model} - {"none"}
     revisions = {name: pin_revision(name) for name in sorted(filter(None, pretrained))}
     tasks = [
@@ -77,6 +82,7 @@ def train_model(
         if rank():
             return None
         best = max(filter(None, trials), key=lambda t: merit(t.scores, dataset.multi_label))
+        processes = [f"{world_size()} processes"] if world_size() > 1 else []
         info = ModelInfo(
             architecture=architecture,
             dataset=dataset.name,
@@ -87,11 +93,14 @@ def train_model(
             multi_label=dataset.multi_label,
             members=len(folds),
             choice=best.choice,
+            calibrations=best.calibrations,
             dev_scores={name: round(value, 2) for name, value in best.scores.items()},
-            hardware=best.hardware + f", {world_size()} processes" * (world_size() > 1),
+            left_out=left_out,
+            hardware=", ".join([best.hardware, *processes]),
             seconds=round(time.monotonic() - started),
             resumed=resumed,
             peak_memory_gb=_peak_memory_gb(),
+            checksums=checksums_of(best.weights),
         )
         folder.finish(best.weights, info, model_card(folder.path.name, info))
         return info
@@ -106,16 +115,22 @@ def _train_task(task: Task, folds: list[Fold], draft: Path, device: str | None) 
         return None
     held_out = [example for fold in folds for example in fold.dev]
     choice, scores = choose(model, held_out, outputs)
-    choice = model.calibrate(items_of(held_out), outputs, choice)
+    items = items_of(held_out)
+    calibrations = {
+        variant: calibrate(model, items, outputs, choice | {"variant": variant})
+        for variant in ("", *find_architecture(task.architecture).variants)
+        if variant != "oracle"  # its outputs are not these
+    }
     model.save_assets(draft)
-    write_json(draft / "charges.json", [asdict(charge) for charge in task.charges])
-    write_json(draft / SEEN_FILE, sorted({fingerprint(e.case) for f in folds for e in f.train}))
-    return _Trial(task.recipe, draft, choice, scores, model.hardware)
+    write_json(draft / CHARGES_FILE, [asdict(charge) for charge in task.charges])
+    train, dev = (folds[0].train, held_out) if len(folds) == 1 else (held_out, [])
+    write_seen(draft, [example.case for example in train], [example.case for example in dev])
+    return _Trial(task.recipe, draft, choice, calibrations, scores, model.hardware)
 
 
 def _train_fold(model: Model, fold: Fold, number: int, draft: Path) -> list[Arrays]:
     """Leave the fold's weights in `draft`, and return its outputs on the held-out cases."""
-    path = member_path(draft, number)
+    path = draft / member_file(number)
     dev_items = items_of(unlabelled(fold.dev))
     best: tuple[float, list[Arrays], Arrays] | None = None
 
@@ -133,7 +148,8 @@ def _train_fold(model: Model, fold: Fold, number: int, draft: Path) -> list[Arra
     finished = path.exists()
     wait_for_all()
     if finished:
-        model.load_weights(load_file(path))
+        with reading(path, START_AGAIN):
+            model.load_weights(load_file(path))
     else:
         note(f"Fold {number + 1}: {len(fold.train)} cases to learn from, {len(fold.dev)} held out.")
         model.fit(items_of(fold.train), dev_score, draft.parent / f"fold-{number}.safetensors")
@@ -157,8 +173,8 @@ def _lock(folder: ModelFolder) -> AcquireReturnProxy:
 
 
 def _open_checkpoint(folder: ModelFolder, settings: str, overwrite: bool) -> None:
-    marker = folder.checkpoint / "fingerprint.json"
-    if marker.exists() and json.loads(marker.read_text(encoding="utf-8")) != settings:
+    marker = folder.checkpoint_marker
+    if marker.exists() and settings.encode() not in marker.read_bytes():
         if any(folder.checkpoint.rglob("*.safetensors")) and not overwrite:
             raise InputError(
                 f"{folder.path} holds an unfinished training with other settings or data. Repeat "
@@ -166,8 +182,7 @@ def _open_checkpoint(folder: ModelFolder, settings: str, overwrite: bool) -> Non
             )
         shutil.rmtree(folder.checkpoint)
     write_json(marker, settings)
-    # Some weights hold case text, so keep them out of whatever repository this is.
-    write_text(folder.path / ".gitignore", ".gitignore\n*.lock\ncheckpoint/\n*weights*/\n")
+    folder.ignore_weights()
 
 
 def _peak_memory_gb() -> float | None:

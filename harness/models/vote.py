@@ -7,18 +7,21 @@ from pathlib import Path
 import numpy as np
 
 from harness.cases import Case
-from harness.models.base import Arrays, Choice, Item, Model
+from harness.datasets.copies import match_sketches, sketches
+from harness.models.base import Arrays, Choice, Item, Model, log_odds
+from harness.models.items import by_case
 from harness.prompting.bm25 import Bm25Index, best
-from harness.prompting.demonstrations import find_repeats
 
 NEIGHBOURS = (4, 1, 2, 8, 16, 32)
+DOUBT = 0.01
+"""The share that every charge is given, and denied, so that no logit is infinite."""
 
 
 class Bm25Vote(Model):
     """A neighbour's vote weighs its BM25 score, and is split among its defendants."""
 
     def fit(self, items: list[Item], dev_score: Callable[[], float], checkpoint: Path) -> None:
-        examples = {item.case.id: item.example for item in items}.values()
+        examples = [case[0].example for case in by_case(items)]
         cases = json.dumps([(e.case.id, e.case.facts) for e in examples], ensure_ascii=False)
         votes = [self.targets(list(example.charges.values())).mean(0) for example in examples]
         self.load_weights(
@@ -28,8 +31,9 @@ class Bm25Vote(Model):
     def outputs(self, items: list[Item]) -> list[Arrays]:
         cases = list(dict.fromkeys(item.case for item in items))
         rows = self._index.scores([case.facts for case in cases])
+        copies = match_sketches(self._sketches, sketches(cases))
         shares = {}
-        for case, scores, barred in zip(cases, rows, find_repeats(self._cases, cases), strict=True):
+        for case, scores, barred in zip(cases, rows, copies, strict=True):
             scores[list(barred)] = 0
             nearest = best(scores, max(NEIGHBOURS))
             weights, votes = scores[nearest] + 1e-9, self._weights["votes"][nearest]
@@ -42,12 +46,28 @@ class Bm25Vote(Model):
 
     def load_weights(self, weights: Arrays) -> None:
         self._weights = weights
-        self._cases = [Case(*pair) for pair in json.loads(weights["cases"].tobytes())]
-        self._index = Bm25Index(case.facts for case in self._cases)
+        cases = [Case(*pair) for pair in json.loads(weights["cases"].tobytes())]
+        self._index = Bm25Index(case.facts for case in cases)
+        self._sketches = sketches(cases)
 
     def choices(self) -> list[Choice]:
         others = super().choices()
         return [{"neighbours": count} | rest for count in NEIGHBOURS for rest in others]
 
-    def decide(self, item: Item, output: Arrays, choice: Choice) -> tuple[str, ...]:
-        return self.pick(output["votes"][NEIGHBOURS.index(choice["neighbours"])], choice)
+    def decide(self, output: Arrays, choice: Choice) -> tuple[str, ...]:
+        return self.pick(_tally(output, choice["neighbours"]), choice)
+
+    def charge_logits(self, output: Arrays, choice: Choice) -> np.ndarray:
+        """A few neighbours leave most charges tied, so the widest vote orders those not given."""
+        threshold = choice.get("threshold", 0.5)
+        logits = _softened(_tally(output, choice["neighbours"])) - _softened(threshold)
+        given = np.isin(self.charge_names, self.decide(output, choice))
+        return np.where(given, logits, logits - (1 - _tally(output, max(NEIGHBOURS))))
+
+
+def _tally(output: Arrays, neighbours: int) -> np.ndarray:
+    return output["votes"][NEIGHBOURS.index(neighbours)]
+
+
+def _softened(shares: np.ndarray | float) -> np.ndarray:
+    return log_odds((shares + DOUBT) / (1 + 2 * DOUBT))

@@ -58,7 +58,7 @@ class WindowMaker:
         mentions = find_mentions(case)
         names = dict.fromkeys([*(mention.label for mention in mentions), defendant])
         numbers = {name: number % len(MARKS) for number, name in enumerate(names)}
-        lead = [MARKS[numbers[defendant]]] * self._lead
+        lead = [MARKS[numbers[defendant]]] if self._lead else []
         encoded = self._tokenizer(
             *lead,
             case.facts.translate(self._letters),

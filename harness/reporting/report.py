@@ -16,9 +16,10 @@ from harness.cases import Dataset, Example, Prediction, Span
 from harness.datasets import load_dataset
 from harness.datasets.named import NAMED
 from harness.errors import HarnessError, InputError
+from harness.files import replacing_folder
 from harness.reporting.leaderboard import leaderboard_rows, leagues
 from harness.reporting.tables import title
-from harness.runs.folder import Run, locked, read_runs, replacing_folder
+from harness.runs.folder import Run, locked, read_runs
 from harness.scoring.verdicts import judge
 
 PAGE = Path(__file__).with_name("page")

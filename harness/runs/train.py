@@ -3,7 +3,8 @@
 import shlex
 from pathlib import Path
 
-from harness.models.folder import ModelFolder, ModelInfo
+from harness.models.folder import ModelFolder
+from harness.models.info import ModelInfo
 from harness.models.recipe import Recipe
 from harness.options import flag
 from harness.runs.benchmark import load_with_notes

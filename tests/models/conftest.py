@@ -31,7 +31,7 @@ def flags_for(tiny_encoder):
     def flags(architecture):
         if architecture in ("tfidf-svm", "bm25-vote"):
             return []
-        rates = ["--encoder", tiny_encoder, "--learning-rate", 0.003, "--epochs", 20]
+        rates = ["--encoder", tiny_encoder, "--learning-rate", 0.003, "--epochs", 14]
         if architecture in ("ejudge", "encoder"):
             return [*rates, "--encoder-learning-rate", 0.003]
         # These models keep their encoder frozen, so a random one would give them little to learn.

@@ -18,6 +18,30 @@ def load(name):
     return TrainedModel(ModelFolder(Path("trained_models", name)))
 
 
+def assert_scores_agree_with_decisions(trained, examples, outputs, variant=""):
+    cases = [example.case for example in examples]
+    predictions = trained.predictions(cases, outputs, variant)
+    for prediction, scores in zip(
+        predictions, trained.scores(cases, outputs, variant), strict=True
+    ):
+        assert list(scores) == list(prediction.charges)
+        for name, given in prediction.charges.items():
+            own = scores[name]
+            assert tuple(own) == trained.info.charges
+            assert all(0 <= score <= 1 for score in own.values())
+            others = [score for charge, score in own.items() if charge not in given]
+            assert min(own[charge] for charge in given) > max(others, default=-1)
+            if trained.info.multi_label:
+                passing = {charge for charge, score in own.items() if score > 0.5}
+                assert set(given) == (passing or {max(own, key=own.get)})
+            else:
+                assert sum(own.values()) == pytest.approx(1)
+            if variant == "oracle":
+                assert not prediction.confidence
+            else:
+                assert 0 < prediction.confidence[name] < 1
+
+
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_it_learns_reloads_and_predicts_alike_at_any_batch_size(cli, demo, flags_for, architecture):
     cli("train", architecture, *flags_for(architecture))
@@ -30,6 +54,7 @@ def test_it_learns_reloads_and_predicts_alike_at_any_batch_size(cli, demo, flags
         assert float(by_split["dev"][metric]) == in_training
     examples = [Example(example.case) for example in demo.splits["test"]]
     together = trained.outputs(examples)
+    assert_scores_agree_with_decisions(trained, examples, together)
     trained.model.cases_per_pass = 1
     for one, other in zip(together, trained.outputs(examples), strict=True):
         for key in one:
@@ -50,6 +75,10 @@ def test_ejudge_explains_itself_and_its_variants_reuse_its_weights(cli, demo, fl
     for line in lines_of(by_variant[""], "predictions.jsonl"):
         assert {name: [rule] for name, rule in line["rules"].items()} == line["charges"]
         assert line["evidence"].keys() == line["charges"].keys()
+    trained, examples = load("ejudge-demo"), demo.splits["test"]
+    outputs = trained.outputs([Example(example.case) for example in examples])
+    for variant in variants:
+        assert_scores_agree_with_decisions(trained, examples, outputs, variant)
     case = demo.splits["test"][0].case
     Path("case.txt").write_text(case.facts)
     names = [f"--defendant={name}" for name in case.defendants]
@@ -74,7 +103,7 @@ def test_the_verifier_weighs_category_against_rule(demo, variant, favoured):
         "plain": np.array([0.0, 0.0, 5.0, 0.0, 9.0]),
     }
     choice = {"eta": 3, "alpha": 1, "beta": 10, "variant": variant}
-    assert judge.decide(None, output, choice) == ("abcde"[favoured],)
+    assert judge.decide(output, choice) == ("abcde"[favoured],)
 
 
 def test_a_case_longer_than_the_window_is_read_whole(cli, demo, flags_for):
@@ -106,7 +135,7 @@ def test_each_ablation_of_sentence_mtl_changes_the_model(cli, demo, flags_for):
 @pytest.mark.parametrize(
     "architecture", ["joint", "ejudge", "sentence-mtl", "tfidf-svm", "bm25-vote"]
 )
-def test_several_charges_and_no_dev_split(cli, flags_for, architecture):
+def test_several_charges_and_no_dev_split(cli, demo, flags_for, architecture):
     source = Path(__file__).parents[2] / "harness/datasets/demo"
     Path("own").mkdir()
     Path("own/charges.jsonl").write_bytes((source / "charges.jsonl").read_bytes())
@@ -120,7 +149,9 @@ def test_several_charges_and_no_dev_split(cli, flags_for, architecture):
         Path(f"own/{split}.jsonl").write_text("\n".join(map(json.dumps, part)))
     quick = ["--epochs", 2, "--batch-size", 8] if flags_for(architecture) else []
     cli("train", architecture, "--dataset", "own", *flags_for(architecture), *quick)
-    assert load(f"{architecture}-own").info.members == 5
+    trained, examples = load(f"{architecture}-own"), [Example(e.case) for e in demo.splits["dev"]]
+    assert trained.info.members == 5
+    assert_scores_agree_with_decisions(trained, examples, trained.outputs(examples))
     cli("run", "--suite", "trained", "--dataset", "own")
     for line in lines_of(rows()[0], "predictions.jsonl"):
         assert all({"theft", "assault"} <= set(given) for given in line["charges"].values())
@@ -130,8 +161,8 @@ def test_entities_are_masked_by_a_real_tagger():
     import torch
 
     from harness.cases import Case
-    from harness.models.base import items_of
     from harness.models.frozen import EntityFinder
+    from harness.models.items import items_of
     from harness.models.masking import masked_sentences
 
     finder = EntityFinder("dslim/bert-base-NER", None, torch.device("cpu"))

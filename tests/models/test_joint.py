@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from harness import api
 from harness.cases import ELEMENT_KINDS, Case, Example
 from harness.models.folder import ModelFolder
 from harness.models.joint import decision
@@ -11,16 +12,19 @@ from harness.models.trained import TrainedModel
 from harness.runs.shuffle import Shuffle
 
 
-def trained_with(cli, *flags):
-    cli("train", "joint", "--name", "ours", *flags)
-    return TrainedModel(ModelFolder(Path("trained_models/ours")))
+@pytest.fixture(scope="module", params=["frozen", "fine-tuned"])
+def models(request, tmp_path_factory, tiny_encoder):
+    folder = tmp_path_factory.mktemp("models")
+    frozen = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "entity_model": "none"}
+    tuned = {"fine_tune": True, "encoder": str(tiny_encoder), "kept_share": 1, "frozen_share": 0.5}
+    settings = frozen if request.param == "frozen" else tuned
+    api.train("joint", "demo", name="ours", models=folder, epochs=2, **settings)
+    return folder
 
 
-@pytest.fixture(params=["frozen", "fine-tuned"])
-def trained(request, cli, flags_for, tiny_encoder):
-    tuned = ["--fine-tune", "--encoder", tiny_encoder, "--kept-share", 1, "--frozen-share", 0.5]
-    flags = flags_for("joint") if request.param == "frozen" else tuned
-    return trained_with(cli, *flags, "--epochs", 2)
+@pytest.fixture
+def trained(models):
+    return TrainedModel(ModelFolder(models / "ours"))
 
 
 def test_neither_names_nor_their_order_reach_it(trained, demo):
@@ -40,7 +44,7 @@ def test_neither_names_nor_their_order_reach_it(trained, demo):
         assert shuffle.restore(shuffled).charges == trained.predict([case])[0].charges
 
 
-def test_every_defendant_gets_evidence_and_a_confidence(cli, trained, demo):
+def test_every_defendant_gets_evidence_and_a_confidence(cli, models, trained, demo):
     case = demo.splits["test"][0].case
     odd = [
         replace(case, facts=case.facts * 12, sentences=()),  # several windows
@@ -55,7 +59,8 @@ def test_every_defendant_gets_evidence_and_a_confidence(cli, trained, demo):
                 assert 0 <= span.start < span.end <= len(shown.facts)
                 assert span.label in ELEMENT_KINDS
     Path("case.txt").write_text(case.facts)
-    assert "(confidence " in cli("predict", "case.txt", "--model", "trained/ours")
+    printed = cli("predict", "case.txt", "--model", "trained/ours", "--models", models)
+    assert "(confidence " in printed
 
 
 def test_with_charges_alone_its_evidence_is_labelled_by_charge(cli, demo, flags_for):
@@ -66,7 +71,8 @@ def test_with_charges_alone_its_evidence_is_labelled_by_charge(cli, demo, flags_
         for split, examples in demo.splits.items()
     }
     write_folder(Path("bare"), bare, [replace(charge, definition="") for charge in demo.charges])
-    trained = trained_with(cli, "--dataset", "bare", *flags_for("joint"))
+    cli("train", "joint", "--dataset", "bare", *flags_for("joint"), "--epochs", 4)
+    trained = TrainedModel(ModelFolder(Path("trained_models/joint-bare")))
     assert trained.info.dev_scores["acc"] > 3 * 100 / len(demo.charges)
     for prediction in trained.predict([example.case for example in demo.splits["test"]]):
         for name, charges in prediction.charges.items():
@@ -76,17 +82,6 @@ def test_with_charges_alone_its_evidence_is_labelled_by_charge(cli, demo, flags_
 def test_an_encoder_that_cannot_be_split_is_refused(cli):
     flags = ["--fine-tune", "--encoder", "HuggingFaceTB/SmolLM2-135M-Instruct"]
     assert "--no-fine-tune" in cli("train", "joint", *flags, status=2)
-
-
-def test_confidence_matches_how_often_it_is_right():
-    rng, choice = np.random.default_rng(0), {"whole": 0, "ngrams": 0}
-    margins = rng.uniform(0, 9, 4000)
-    outputs = [{"passages": np.array([0, m]), "whole": 0, "ngrams": 0} for m in margins]
-    truth = 1 / (1 + np.exp(-margins / 3))  # the model is three times too sure
-    choice |= decision.calibration(outputs, list(rng.random(len(truth)) < truth), choice)
-    assert np.allclose([decision.confidence(one, choice) for one in outputs], truth, atol=0.04)
-    choice |= decision.calibration(outputs[:8], [True] * 8, choice)
-    assert decision.confidence(outputs[0], choice) == pytest.approx(0.9, abs=0.01)
 
 
 def test_a_co_defendant_tips_a_close_call():

@@ -50,7 +50,7 @@ def test_a_killed_training_resumes_to_the_same_weights(cli, flags_for):
 
 
 def test_two_processes_train_as_one_does(cli, flags_for):
-    command = ["train", "bigru", *map(str, flags_for("bigru"))]
+    command = ["train", "bigru", *map(str, flags_for("bigru")), "--epochs", "5"]
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
     loopback = ["--standalone", "--local-addr", "127.0.0.1", "--rdzv-endpoint", "127.0.0.1:0"]
     subprocess.run(

@@ -1,11 +1,10 @@
-"""Blending the views of a defendant into charges and a confidence. Dev sets every weight."""
+"""Blending the views of a defendant into charges. Dev sets every weight."""
 
 from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
-from scipy.special import expit, log_expit, logsumexp, softmax
-from sklearn.linear_model import LogisticRegression
+from scipy.special import softmax
 
 from harness.models.base import Arrays, Choice
 
@@ -45,28 +44,3 @@ def add_company(outputs: list[Arrays], odds: np.ndarray) -> None:
     messages = np.log(softmax(alone, axis=1) @ odds)
     for output, own in zip(outputs, messages, strict=True):
         output["company"] = (messages.sum(0) - own) / max(1, len(outputs) - 1)
-
-
-def calibration(outputs: Sequence[Arrays], right: Sequence[bool], choice: Choice) -> Choice:
-    """Platt scaling. His softened targets keep it finite when dev is all right or all wrong."""
-    hits = sum(right)
-    targets = np.where(right, (hits + 1) / (hits + 2), 1 / (len(right) - hits + 2))
-    certainties = [[_certainty(output, choice)] for output in outputs]
-    labels, weights = np.repeat([1, 0], len(right)), np.concatenate([targets, 1 - targets])
-    fit = LogisticRegression().fit(certainties * 2, labels, weights)
-    return {"slope": round(fit.coef_.item(), 4), "intercept": round(fit.intercept_.item(), 4)}
-
-
-def confidence(output: Arrays, choice: Choice) -> float:
-    """The probability that the defendant's charges are exactly right."""
-    return round(
-        float(expit(choice["slope"] * _certainty(output, choice) + choice["intercept"])), 3
-    )
-
-
-def _certainty(output: Arrays, choice: Choice) -> float:
-    logits = blend(output, choice)
-    if "threshold" in choice:
-        return float(log_expit(abs(logits - choice["threshold"])).sum())
-    *others, best = np.sort(logits)
-    return float(best - logsumexp(others or best))

@@ -29,13 +29,12 @@ def relations(case: Case, passages: Bounds) -> list[list[int]]:
     """(defendants, passages): four bits that say what each passage is to each defendant."""
     named = names_in(case, passages)
     pairs = list(zip(named, subjects_of(named), strict=True))
-    return [
-        [
-            (name in about) + 2 * (name in names) + 4 * bool(names - {name}) + 8 * (len(about) > 1)
-            for names, about in pairs
-        ]
-        for name in case.defendants
-    ]
+    return [[_relation(name, *pair) for pair in pairs] for name in case.defendants]
+
+
+def _relation(name: str, named: set[str], subjects: set[str]) -> int:
+    bits = {1: name in subjects, 2: name in named, 4: bool(named - {name}), 8: len(subjects) > 1}
+    return sum(bit for bit, holds in bits.items() if holds)
 
 
 class Heads(nn.Module):

@@ -18,7 +18,9 @@ PENALTY = 1.0
 class BlindSvm(TfidfSvm):
     """The n-gram view: the SVM baseline, blind to names."""
 
-    penalties = (1.0,)
+    def learn(self, items: list[Item]) -> None:
+        """Fit it with no search over the penalty."""
+        self._solve(*self._training_set(items), penalty=1.0)
 
     def analysis(self, chinese: bool) -> dict[str, Any]:
         return super().analysis(True) if chinese else {"analyzer": "char_wb", "ngram_range": (3, 5)}

@@ -1,6 +1,5 @@
 """Training `joint`, and the views of each defendant that it hands to the decision."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +10,12 @@ from torch import Tensor
 
 from harness.cases import Case
 from harness.models.base import Arrays, Choice, Item, Task, Verdict
+from harness.models.items import by_case
 from harness.models.joint import decision
 from harness.models.joint.heads import Heads, Logits, relations
 from harness.models.joint.linear import BlindSvm, passage_planes, rule_examples
 from harness.models.joint.readers import SentenceReader, WordReader
-from harness.models.network import Network, by_case
+from harness.models.network import Network
 from harness.models.passages import (
     NONE,
     Bounds,
@@ -48,7 +48,6 @@ class Joint(Network):
         self.heads = Heads(self.encoder.width, count, task.multi_label)
         self.heads.by_passage.requires_grad_(bool(self.recipe.fine_tune))
         self.ngrams = BlindSvm(task)
-        self.ngrams.load_weights({})
         self.register_buffer("knows_elements", torch.zeros(1))
         self.register_buffer("company", torch.zeros(count, count))
         self.to(self.device)
@@ -70,7 +69,7 @@ class Joint(Network):
     def begin(self, items: list[Item]) -> None:
         cases = by_case(items)
         self.encoder.read_ahead([case[0].case for case in cases])
-        self.ngrams.fit(items, float, Path())
+        self.ngrams.learn(items)
         self.knows_elements.fill_(any(any(i.example.elements.values()) for i in items))
         gold = [self.targets([item.charges for item in case]) for case in cases]
         self.company.copy_(self.tensor(decision.company_odds(gold)))
@@ -116,23 +115,21 @@ class Joint(Network):
     def choices(self) -> list[Choice]:
         return decision.choices(self.task.multi_label)
 
-    def calibrate(self, items: list[Item], outputs: Sequence[Arrays], choice: Choice) -> Choice:
-        pairs = zip(items, outputs, strict=True)
-        right = [set(self.decide(item, one, choice)) == set(item.charges) for item, one in pairs]
-        return choice | decision.calibration(outputs, right, choice)
-
-    def decide(self, item: Item, output: Arrays, choice: Choice) -> tuple[str, ...]:
+    def decide(self, output: Arrays, choice: Choice) -> tuple[str, ...]:
         return self.pick(decision.blend(output, choice), choice)
 
+    def charge_logits(self, output: Arrays, choice: Choice) -> np.ndarray:
+        return decision.blend(output, choice).astype(float) - choice.get("threshold", 0)
+
     def explain(self, item: Item, output: Arrays, choice: Choice) -> Verdict:
-        charges, passages = self.decide(item, output, choice), self.encoder.passages(item.case)
+        charges, passages = self.decide(output, choice), self.encoder.passages(item.case)
         if self.knows_elements:
             evidence = element_evidence(passages, output["kinds"])
         else:
             support = output["by_passage"] + np.log(1.001 - output["kinds"][:, NONE:])
             near_best = (support >= support.max(0) - 1) & self.targets([charges]).astype(bool)
             evidence = charge_evidence(passages, near_best, self.charge_names)
-        return Verdict(charges, evidence, confidence=decision.confidence(output, choice))
+        return Verdict(charges, evidence)
 
     def _solve_passages(self, cases: list[Case], indicated: list[np.ndarray]) -> None:
         rules, names = zip(*rule_examples(self.task.charges), strict=True)

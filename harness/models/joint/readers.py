@@ -63,6 +63,7 @@ class WordReader(EncoderStack):
         views = [
             list(zip(*(self._windows(c, d) for d in c.defendants), strict=True)) for c in cases
         ]
+        drop = self._token_drop if self.training else 0.0
         words, kept = [], []
         with autocast(self.device):
             lower = self._lower({seen[0].ids.tobytes(): seen[0] for own in views for seen in own})
@@ -70,7 +71,7 @@ class WordReader(EncoderStack):
                 starts = _word_starts(case)
                 for window, *_ in own:
                     first = _opens_a_word(window, starts)
-                    rows = kept_tokens(window.only(first), self._token_drop * self.training)
+                    rows = kept_tokens(window.only(first), drop)
                     words.append(_merge(lower[window.ids.tobytes()].float(), first)[rows])
                     kept.append(np.flatnonzero(first)[rows])
             layers = self.model.encoder.layer[self._frozen :]
