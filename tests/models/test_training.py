@@ -11,6 +11,7 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
+from harness.datasets import load_dataset
 from harness.models.classifier import EncoderClassifier
 from harness.models.selection import merit
 from tests.loopback import rows
@@ -123,8 +124,9 @@ def test_a_spreadsheet_goes_from_split_to_leaderboard(cli, demo):
     cli("run", "--dataset", "mine", "--model", "trained/svm")
     assert "trained/svm" in cli("leaderboard", "--dataset", "mine")
     assert float(rows()[0]["acc"]) > 25
+    trained_on = len(load_dataset("mine").splits["train"])
     for leaky in ("trained/svm", "trained/*"):
-        assert "trained on 42 of these 60" in cli(
+        assert f"trained on {trained_on} of these 60" in cli(
             "run", "--dataset", "mine.csv", "--model", leaky, status=2
         )
 
