@@ -1,11 +1,12 @@
 """How well extracted crime elements match the annotated ones (Wei et al., Table 6)."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 import numpy as np
 
 from harness.cases import ELEMENT_KINDS, Example, Prediction, Span
-from harness.models.passages import clause_kinds, clauses_of
+from harness.models.passages import Bounds, clause_kinds, clauses_of
 
 
 def extraction_scores(
@@ -17,15 +18,14 @@ def extraction_scores(
     """
     counts: dict[str, np.ndarray] = {}  # (levels, [twice the matches, extracted + annotated])
     for example, prediction in zip(examples, predictions, strict=True):
-        facts = example.case.facts
-        clauses = clauses_of(facts)
+        clauses = clauses_of(example.case.facts)
         for name, annotated in example.elements.items():
             found = [s for s in prediction.evidence.get(name, ()) if s.label in ELEMENT_KINDS]
             levels = [
-                (clause_kinds(clauses, annotated), clause_kinds(clauses, found)),
-                (_characters(facts, annotated), _characters(facts, found)),
+                (_clauses(clauses, annotated), _clauses(clauses, found)),
+                (_characters(annotated), _characters(found)),
             ]
-            row = np.array([[2 * (a & b).sum(), a.sum() + b.sum()] for a, b in levels])
+            row = np.array([[2 * len(a & b), len(a) + len(b)] for a, b in levels])
             for subset in ("all", "hard" if example.is_hard else "easy"):
                 counts[subset] = counts.get(subset, 0) + row
     return {
@@ -37,8 +37,16 @@ def extraction_scores(
     }
 
 
-def _characters(facts: str, spans: Sequence[Span]) -> np.ndarray:
-    marked = np.zeros((len(facts), len(ELEMENT_KINDS)), bool)
+def _clauses(clauses: Bounds, spans: Sequence[Span]) -> set[tuple[int, str]]:
+    """Each span is held against the clauses that it touches, as a crowded case has thousands."""
+    marked = set()
     for span in spans:
-        marked[span.start : span.end, ELEMENT_KINDS.index(span.label)] = True
+        first = bisect_left(clauses, span.start, key=lambda clause: clause[1])
+        touched = clauses[first : bisect_right(clauses, span.end, key=lambda clause: clause[0])]
+        rows = np.flatnonzero(clause_kinds(touched, [span]).any(1))
+        marked |= {(first + row, span.label) for row in rows.tolist()}
     return marked
+
+
+def _characters(spans: Sequence[Span]) -> set[tuple[int, str]]:
+    return {(offset, span.label) for span in spans for offset in range(span.start, span.end)}
