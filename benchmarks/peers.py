@@ -59,8 +59,8 @@ def _service(url: str) -> dict[str, object]:
 def _tasks(work: Workload) -> list[dict[str, Any]]:
     return [
         {
-            "task": f"charges-{condition.method}",
-            "dataset_kwargs": {"method": str(condition.method)},
+            "task": f"charges-{method}",
+            "dataset_kwargs": {"method": method},
             "test_split": "test",
             "output_type": "generate_until",
             "doc_to_text": "prompt",
@@ -70,5 +70,5 @@ def _tasks(work: Workload) -> list[dict[str, Any]]:
                 {"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}
             ],
         }
-        for condition in work.prompts.conditions
+        for method in work.briefs
     ]

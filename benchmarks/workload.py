@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import HARNESS, Command
-from harness.cases import Example
+from harness.cases import Case, Example
+from harness.datasets.copies import find_copies
 from harness.prompting.answers import format_answer
-from harness.prompting.demonstrations import find_repeats, training_pool
-from harness.runs.benchmark import Benchmark
-from harness.runs.prompts import Prompts
-from harness.runs.settings import make_plan
+from harness.prompting.demonstrations import training_pool
+from harness.runs.plan import make_plan
+from harness.runs.running import Evaluation
+from harness.strategies.driver.llm import Brief
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Workload:
 
     @property
     def requests(self) -> int:
-        return len(self.prompts.cases) * len(self.prompts.conditions)
+        return sum(map(len, self.briefs.values()))
 
     def command(self, *flags: object) -> Command:
         which = ["--method", self.method] if self.method else ["--suite", "llm-fewshot"]
@@ -36,49 +37,49 @@ class Workload:
         return [HARNESS, "run", "--dataset", self.dataset, *which, *limit, *flags]
 
     @cached_property
-    def _prepared(self) -> tuple[Prompts, list[Example]]:
+    def _evaluation(self) -> Evaluation:
         flags: dict[str, Any] = {"dataset": self.dataset, "limit": self.limit}
         if self.method:
             flags["method"] = self.method
-        plan = make_plan(None if self.method else "llm-fewshot", flags)
-        benchmark = Benchmark(plan.settings)
-        return Prompts(plan, benchmark.dataset, benchmark.cases), benchmark.examples
+        return Evaluation(make_plan(None if self.method else "llm-fewshot", flags))
 
     @property
-    def prompts(self) -> Prompts:
-        return self._prepared[0]
+    def cases(self) -> list[Case]:
+        return self._evaluation.benchmarks[0].cases
+
+    @cached_property
+    def briefs(self) -> dict[str, list[Brief]]:
+        """Each method's cases, with their demonstrations."""
+        lineup = self._evaluation.lineup
+        return {str(c.method): list(lineup.briefs(c, self.cases, 0)) for c in lineup.conditions()}
 
     @cached_property
     def answers(self) -> dict[str, str]:
         """The right answer to each of our prompts."""
-        prompts, examples = self._prepared
         return {
-            prompts.messages(condition, position)[-1]["content"]: self._shown(example)["answer"]
-            for position, example in enumerate(examples)
-            for condition in prompts.conditions
+            _prompt(briefs[position]): self._shown(example)["answer"]
+            for position, example in enumerate(self._evaluation.benchmarks[0].examples)
+            for briefs in self.briefs.values()
         }
 
     def write_job(self, folder: Path, retrieved: bool = True, **settings: object) -> None:
         """Write `job.json`. Unless `retrieved`, the peer must find the similar cases itself."""
-        prompts, examples = self._prepared
-        pool = training_pool(prompts.dataset)
+        lineup, examples = self._evaluation.lineup, self._evaluation.benchmarks[0].examples
+        pool = training_pool(lineup.dataset)
         chosen = {
-            str(condition.method): [
-                [example.case.id for example in prompts.demonstrations(condition, position)]
-                for position in range(len(examples))
-            ]
-            for condition in prompts.conditions
+            method: [[example.case.id for example in brief.demonstrations] for brief in briefs]
+            for method, briefs in self.briefs.items()
         }
         needed = {name for lists in chosen.values() for names in lists for name in names}
         job = {
-            "template": prompts.conditions[0].prompter.template.text,
-            "charge_names": prompts.dataset.charge_names,
-            "multi_label": prompts.dataset.multi_label,
+            "template": lineup.conditions()[0].prompter.template.text,
+            "charge_names": lineup.dataset.charge_names,
+            "multi_label": lineup.dataset.multi_label,
             "test": list(map(self._shown, examples)),
             "train": {
                 e.case.id: self._shown(e) for e in pool if e.case.id in needed or not retrieved
             },
-            "repeats": find_repeats([example.case for example in pool], prompts.cases),
+            "repeats": find_copies([example.case for example in pool], self.cases),
             "demonstrations": chosen if retrieved else dict.fromkeys(chosen),
         }
         (folder / "job.json").write_text(json.dumps(job | settings, ensure_ascii=False), "utf-8")
@@ -87,5 +88,9 @@ class Workload:
         return {
             "facts": example.case.facts,
             "defendants": list(filter(None, example.case.defendants)),
-            "answer": format_answer(example.charges, self.prompts.dataset.multi_label),
+            "answer": format_answer(example.charges, self._evaluation.lineup.dataset.multi_label),
         }
+
+
+def _prompt(brief: Brief) -> str:
+    return brief.condition.prompter.messages(brief.case, brief.demonstrations)[-1]["content"]

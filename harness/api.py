@@ -1,7 +1,7 @@
 """The Python API. Keyword arguments are the command line's flags, with `_` for `-`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,11 @@ from harness.datasets import load_dataset
 from harness.errors import InputError
 from harness.reporting.comparison import compare_runs
 from harness.reporting.leaderboard import COLUMNS, leaderboard_rows, write_leaderboard
-from harness.runs.answers import Predictor, score_file, score_function
-from harness.runs.benchmark import Benchmark
 from harness.runs.folder import Run, find_run, read_runs
+from harness.runs.plan import Plan, make_plan
 from harness.runs.predicting import predict_cases
 from harness.runs.running import Evaluation
-from harness.runs.settings import RunSettings, make_plan
+from harness.runs.settings import Spec
 from harness.runs.train import TrainSettings
 from harness.runs.train import train as train_by_name
 
@@ -29,7 +28,7 @@ __all__ = [
 
 
 def evaluate(
-    model: str | Sequence[str] | Predictor = (),
+    model: Spec | Sequence[Spec] = (),
     dataset: str | Path | Dataset | None = None,
     *,
     suite: str | Path | None = None,
@@ -41,22 +40,11 @@ def evaluate(
     With `dry_run=True`, return what would be sent.
     """
     loaded, flags = _with_dataset(dataset, settings)
-    if callable(model):
-        options = RunSettings.parse(flags)
-        if suite or options.dry_run:
-            raise InputError("A function takes no suite and no dry_run.")
-        label = name or getattr(model, "__name__", "<unnamed>")
-        if not name and label.startswith("<"):
-            raise InputError("Give this function a name=, or its run would replace another's.")
-        return _rows([score_function(Benchmark(options, loaded), model, label)], options.results)
     plan = make_plan(suite, flags | ({"model": model} if model else {}))
-    evaluation = Evaluation(plan, loaded)
-    if plan.settings.dry_run:
-        return pd.DataFrame(map(asdict, evaluation.estimates()))
-    runs = list(evaluation.runs())
-    rows = _rows(runs, plan.settings.results) if runs else pd.DataFrame()
-    evaluation.raise_failures()
-    return rows
+    functions = [entry for entry in plan.models if callable(entry.spec)]
+    if not name and any(not entry.name.isidentifier() for entry in functions):
+        raise InputError("Give this function a name=, for its row on the leaderboard.")
+    return _carry_out(replace(plan, name=name), loaded)
 
 
 def score(
@@ -64,8 +52,8 @@ def score(
 ) -> pd.DataFrame:
     """Align and score a file of replies or predictions."""
     loaded, flags = _with_dataset(dataset, settings)
-    options = RunSettings.parse(flags)
-    return _rows([score_file(Benchmark(options, loaded), Path(file), name)], options.results)
+    plan = make_plan(None, flags | {"model": f"file/{file}"})
+    return _carry_out(replace(plan, name=name), loaded)
 
 
 def train(architecture: str, dataset: str | Path, **settings: Any) -> str:
@@ -75,7 +63,10 @@ def train(architecture: str, dataset: str | Path, **settings: Any) -> str:
 
 
 def predict(
-    model: str, cases: Sequence[Case], dataset: str | Path | Dataset | None = None, **settings: Any
+    model: Spec | Sequence[Spec],
+    cases: Sequence[Case],
+    dataset: str | Path | Dataset | None = None,
+    **settings: Any,
 ) -> list[Prediction]:
     """Charges for new cases. An LLM takes its candidate charges from `dataset`."""
     loaded = load_dataset(dataset) if isinstance(dataset, str | Path) else dataset
@@ -128,6 +119,17 @@ def _with_dataset(
     if isinstance(dataset, Dataset):
         return dataset, settings | {"dataset": dataset.source or dataset.name}
     return None, settings | ({"dataset": dataset} if dataset else {})
+
+
+def _carry_out(plan: Plan, dataset: Dataset | None) -> pd.DataFrame:
+    evaluation = Evaluation(plan, dataset)
+    if plan.settings.dry_run:
+        rows = pd.DataFrame(map(asdict, evaluation.estimates()))
+    else:
+        runs = list(evaluation.runs())
+        rows = _rows(runs, plan.settings.results) if runs else pd.DataFrame()
+    evaluation.raise_failures()
+    return rows
 
 
 def _rows(runs: Sequence[Run], results: Path) -> pd.DataFrame:

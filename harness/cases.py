@@ -12,6 +12,9 @@ Language = Literal["zh", "en"]
 Outcome = Literal["answered", "unreadable", "refused", "filtered", "cut_off", "too_long"]
 """How a case ended. Anything but `answered` scores as wrong and is counted by kind."""
 
+Way = Literal["restated", "guessed"]
+"""How a reply in prose was read: by a model, or by the aligner's best guess."""
+
 ELEMENT_KINDS = ("subjective", "act", "result")
 
 ChargesByDefendant = Mapping[str, tuple[str, ...]]
@@ -104,6 +107,9 @@ class Prediction:
     rules: Mapping[str, str] = field(default_factory=dict)
     """For each defendant, the charge whose legal rule matched the evidence best."""
     confidence: Mapping[str, float] = field(default_factory=dict)
+    read: Way | None = None
+    scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict, compare=False)
+    """For each defendant, any score from 0 to 1 by charge. A run does not keep them."""
 
     @classmethod
     def empty(cls, case: Case, outcome: Outcome) -> "Prediction":

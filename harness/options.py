@@ -1,6 +1,7 @@
 """Settings that flags, suite files and Python calls all spell the same way."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -29,6 +30,12 @@ class Options(BaseModel):
             else:
                 cause = f"{name if where else flag(name)}: {fault['msg']}."
             raise InputError(f"{where}: {cause}" if where else cause) from None
+
+
+def listed(value: Any) -> list[Any]:
+    """One value where a setting takes several."""
+    values = value if isinstance(value, list | tuple | range) else [value]
+    return [str(item) if isinstance(item, Path) else item for item in values if item is not None]
 
 
 def flag(name: str) -> str:

@@ -32,7 +32,7 @@ def prompt_of(body):
 def scored_facts(body):
     """The facts of the last case in a prompt made from a packaged template."""
     last = re.split("\n案情：|\nFacts: ", prompt_of(body))[-1]
-    return re.split("\n被告人：|\nDefendants: |\n答案：|\nAnswer:", last)[0]
+    return re.split("\n被告人：|\nDefendants: |\n\n|\n答案：|\n只回答|\nAnswer", last)[0]
 
 
 def oracle(dataset, change=lambda charges: charges):

@@ -2,11 +2,11 @@
 
 import json
 import re
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Template
+from jinja2 import Environment
 
 
 @cache
@@ -15,7 +15,9 @@ def job() -> dict[str, Any]:
 
 
 def documents(method: str) -> list[dict[str, str]]:
-    template = Template(job()["template"], trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(trim_blocks=True, lstrip_blocks=True)
+    environment.filters["quoted"] = partial(json.dumps, ensure_ascii=False)
+    template = environment.from_string(job()["template"])
     shared = {key: job()[key] for key in ("charge_names", "multi_label")}
     chosen = job()["demonstrations"][method] or _similar(int(method.removeprefix("similar-")))
     return [

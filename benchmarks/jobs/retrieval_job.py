@@ -8,7 +8,8 @@ from stopwatch import timed
 
 from harness.datasets import load_dataset
 from harness.models.passages import clauses_of
-from harness.prompting.bm25 import Bm25Index, best, segment
+from harness.retrievers import best
+from harness.retrievers.bm25 import Bm25Index, segment
 
 SAMPLED_SCORES = 500_000
 """`get_scores` is timed on as many queries as give this many scores."""

@@ -1,68 +1,175 @@
 """Asking a back end only for what the reply store lacks."""
 
+import asyncio
 import time
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from itertools import chain
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from harness.backends.protocol import Backend, Reply, Request
-from harness.backends.store import ReplyStore
+from harness.backends.store import open_store
 from harness.errors import HarnessError
-from harness.files import digest
+from harness.files import cache_folder, digest
 from harness.prompting.answers import AnswerForm
 from harness.prompting.templates import Message
 
+Source = Literal["store", "model", "pretence"]
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    step: str
+    messages: list[Message]
+    form: AnswerForm | None = None
+    ranks: bool = False
+    draw: tuple[int, int] | None = None
+    """The seed and the sample's number, which keep random replies apart. None wants no chance."""
+    is_brief: bool = True
+    """Whether it asks for just an answer. A dry run assumes a longer reply otherwise."""
+    defendant: str | None = None
+    """Whom it is about, if that is one of several."""
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A question as it was sent, and what came of it."""
+
+    question: Question
+    reply: Reply
+    source: Source
+    model: str = ""
+    key: str = ""
+
+
+Ask = Callable[[Question], Awaitable[Exchange]]
+
+
+def stand_in(step: str) -> str:
+    return f"(the reply to the step {step})"
+
+
+async def pretend(question: Question) -> Exchange:
+    """What a dry run or a preview goes on with, in place of a reply."""
+    likelihoods = [0.0] * len(question.form.charges) if question.form and question.ranks else None
+    return Exchange(question, Reply(stand_in(question.step), likelihoods=likelihoods), "pretence")
+
 
 class Asker:
-    def __init__(self, backend: Backend, store: ReplyStore, fresh: bool = False) -> None:
-        self._backend = backend
-        self._store = store
+    def __init__(self, spec: str, backend: Backend, fresh: bool = False) -> None:
+        self.spec = spec
+        self.backend = backend
+        self.served = ""
+        """The name under which the server has answered."""
+        self._fresh = fresh
         self._identity = digest(backend.identity)
-        number, finished = store.era(self._identity)
-        # Asking afresh starts an era, unless the command is resuming one that was cut short.
-        self._era = number + (fresh and finished)
-        self._era_is_open = fresh or not finished
-        self._namespace = self._identity + "+" * self._era
 
-    def begin(self) -> None:
-        if self._era_is_open:
-            self._store.set_era(self._identity, self._era, finished=False)
+    @asynccontextmanager
+    async def session(self, live: bool = True) -> AsyncIterator[None]:
+        """Unless `live`, what the store lacks is pretended."""
+        self._live = live
+        self._flying: dict[str, asyncio.Task[Reply]] = {}
+        self._rejections: dict[str, Reply] = {}
+        self._clock = time.monotonic()
+        with open_store(cache_folder()) as self._store:
+            number, finished = self._store.era(self._identity)
+            # Asking afresh starts an era, unless the command is resuming one that was cut short.
+            self._era = number + 1 if self._fresh and finished else number
+            self._era_is_open = live and (self._fresh or not finished)
+            if self._era_is_open:
+                self._store.set_era(self._identity, self._era, finished=False)
+            try:
+                yield
+                await self._landed()  # what a failed strategy left in flight is paid for
+            finally:
+                for task in self._flying.values():
+                    task.cancel()
+                await self._landed()
+                await self.backend.close()
 
     def finish(self) -> None:
+        """Every case has its replies, so the next `--fresh` starts anew."""
         if self._era_is_open:
             self._store.set_era(self._identity, self._era, finished=True)
+            self._fresh = False
 
-    def request(self, messages: list[Message], form: AnswerForm | None) -> Request:
+    async def ask(self, question: Question) -> Exchange:
+        key = self._key(question)
+        if known := self._known(question, key):
+            return known
+        if not self._live:
+            return await pretend(question)
+        if key not in self._flying:
+            greedy = question.draw is None
+            request = Request(key, question.messages, question.form, question.ranks, greedy)
+            self._flying[key] = asyncio.create_task(self._send(request))
+        reply = await asyncio.shield(self._flying[key])
+        return Exchange(question, reply, "model", self.spec, key)
+
+    async def recall(self, question: Question) -> Exchange:
+        """As `ask`, but with no request."""
+        return self._known(question, self._key(question)) or await pretend(question)
+
+    def keep(self, keys: Iterable[str]) -> None:
+        """Store these rejections, now that the run shows them to be their cases' own."""
+        for key in keys:
+            if (reply := self._rejections.get(key)) and not reply.may_be_too_long:
+                self._store.put(key, reply)
+
+    def forget(self, keys: Iterable[str]) -> None:
+        self._store.forget(keys)
+
+    def _key(self, question: Question) -> str:
+        form = question.form
         constraint = form and (form.defendants, form.charges, form.multi_label)
-        return Request(digest([self._namespace, messages, constraint]), messages, form)
+        parts: list[object] = [self._identity + "+" * self._era, question.messages, constraint]
+        if question.ranks:
+            parts.append("rank")
+        elif self.backend.is_random and question.draw != (0, 0):
+            parts.append(question.draw)
+        return digest(parts)
 
-    def stored(self, key: str) -> Reply | None:
-        return self._store.get(key)
+    def _known(self, question: Question, key: str) -> Exchange | None:
+        if rejection := self._rejections.get(key):
+            return Exchange(question, rejection, "model", self.spec, key)
+        reply = self._store.get(key)
+        if not reply or reply.may_be_too_long:
+            return None
+        self._check_served(reply)
+        return Exchange(question, reply, "store", self.spec, key)
 
-    def ask(self, requests: Iterable[Request], advance: Callable[[], object]) -> None:
-        """Leave a reply to each request in the store, or raise HarnessError."""
-        asked: set[str] = set()
-        clock = time.monotonic()
-
-        def missing() -> Iterator[Request]:
-            for request in requests:
-                if request.key in asked or self.stored(request.key):
-                    advance()
-                else:
-                    asked.add(request.key)
-                    yield request
+    async def _send(self, request: Request) -> Reply:
+        delivered: list[Reply] = []
 
         def deliver(request: Request, reply: Reply) -> None:
-            nonlocal clock
-            if request.form:
+            if request.form and not request.ranks:
                 _check_constrained(request.form, reply)
-            previous, clock = clock, time.monotonic()
-            self._store.put(request.key, replace(reply, seconds=clock - previous))
-            advance()
+            self._check_served(reply)
+            previous, self._clock = self._clock, time.monotonic()
+            reply = replace(reply, seconds=self._clock - previous)
+            if reply.is_rejection:
+                self._rejections[request.key] = reply
+            else:
+                self._store.put(request.key, reply)
+            delivered.append(reply)
 
-        pending = missing()
-        if first := next(pending, None):  # otherwise no weights or client need loading
-            self._backend.generate(chain([first], pending), deliver)
+        try:
+            await self.backend.send(request, deliver)
+        finally:
+            del self._flying[request.key]
+        return delivered[0]
+
+    async def _landed(self) -> None:
+        await asyncio.gather(*self._flying.values(), return_exceptions=True)
+
+    def _check_served(self, reply: Reply) -> None:
+        self.served = self.served or reply.model
+        if reply.model not in ("", self.served):
+            raise HarnessError(
+                f"Some replies, stored or new, are from {self.served!r} and some from "
+                f"{reply.model!r}, and a row never blends two models. If the model behind this "
+                "name has changed, add --fresh; if it keeps changing, name a fixed version."
+            )
 
 
 def _check_constrained(form: AnswerForm, reply: Reply) -> None:

@@ -2,7 +2,8 @@
 
 import gc
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -66,6 +67,21 @@ class ChatEncoder:
         except TemplateError as error:
             raise InputError(f"The chat template of {self._model} says: {error}") from None
         return self._tokenizer.encode(text, add_special_tokens=False)  # the template has any BOS
+
+
+def piece_encoder(tokenizer: Any) -> Callable[[str], list[int]]:
+    """Tokenizes the pieces of an `AnswerForm`."""
+
+    @cache
+    def encode(piece: str) -> list[int]:
+        # Some tokenizers treat a text's start apart, so a later piece is read after a colon.
+        lead = ":" if piece.startswith(" ") else ""
+        lead_tokens, tokens = (
+            tokenizer.encode(text, add_special_tokens=False) for text in (lead, lead + piece)
+        )
+        return tokens[len(lead_tokens) :]
+
+    return encode
 
 
 def _as_text(control: re.Match[str]) -> str:

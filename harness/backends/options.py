@@ -4,16 +4,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from harness.options import Options
+from harness.options import Options, listed
+
+Decode = Literal["free", "constrained", "rank"]
 
 _NoneByName = BeforeValidator(lambda value: None if str(value).lower() == "none" else value)
 
 
 class ModelOptions(Options):
-    decode: Literal["free", "constrained"] | None = None
-    """constrained allows only listed charges, for exactly the case's defendants (default: free)"""
+    decode: Annotated[tuple[Decode, ...], BeforeValidator(listed)] = ()
+    """constrained allows only listed charges; rank scores each by its likelihood, in process
+    (default: free); repeatable"""
     temperature: Annotated[NonNegativeFloat | None, _NoneByName] = 0.0
-    """'none' leaves it out, for models that reject it (default: 0)"""
+    """'none' leaves it out, for models that reject it (default: 0, or 0.7 with --samples)"""
     max_tokens: PositiveInt | None = None
     """budget of a reply, reasoning included (default: the server's own, or 512 in process)"""
     reasoning_effort: str | None = None
@@ -40,3 +43,7 @@ class ModelOptions(Options):
     """hf/ and vllm/: tokens of prompt and reply together (default: the model's own)"""
     engine_arg: dict[str, JsonValue] = Field(default_factory=dict)
     """an argument for vllm.LLM or from_pretrained, such as tensor_parallel_size=4; repeatable"""
+
+    @property
+    def decodes(self) -> tuple[Decode, ...]:
+        return self.decode or ("free",)

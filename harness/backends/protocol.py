@@ -1,10 +1,11 @@
 """What every back end takes and gives."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from harness.cases import Outcome
+from harness.errors import HarnessError
 from harness.prompting.answers import AnswerForm
 from harness.prompting.templates import Message
 
@@ -15,7 +16,16 @@ class Request:
     """Its key in the reply store."""
     messages: list[Message]
     form: AnswerForm | None = None
-    """Set under constrained decoding."""
+    """Set under constrained decoding, and for ranking."""
+    ranks: bool = False
+    """Whether it asks for the likelihood of each charge as the form's first answer."""
+    greedy: bool = False
+    """Whether a model in this process should ignore the temperature."""
+
+    @property
+    def seed(self) -> int:
+        """Draws its tokens, so that a sample does not depend on its batch."""
+        return int(self.key[:15], 16)
 
 
 @dataclass(frozen=True)
@@ -29,10 +39,24 @@ class Reply:
     seconds: float = 0.0
     """Its share of the wall time of the run that asked for it."""
     may_be_too_long: bool = False
-    """Whether it was rejected for no known reason, so that a shorter prompt is worth a try."""
+    """Whether it was rejected for no known reason. A shorter prompt is worth a try, and so is
+    the next run: it is never kept."""
+    model: str = ""
+    """The name under which a server answered."""
+    likelihoods: list[float] | None = None
+    """For a request that ranks: each charge's log likelihood."""
+
+    @property
+    def is_rejection(self) -> bool:
+        """Whether a service turned the request down for what it holds."""
+        return self.outcome == "filtered" or self.may_be_too_long
 
 
 Deliver = Callable[[Request, Reply], None]
+
+
+class GivenUp(HarnessError):
+    """One request kept failing. Others may still succeed."""
 
 
 class Backend(Protocol):
@@ -42,12 +66,13 @@ class Backend(Protocol):
     """All that decides a reply besides the request. It never holds a key."""
     details: dict[str, Any]
     """What else a run should record."""
+    cases_at_once: int
+    """How many cases must be under way to keep it busy."""
+    is_random: bool
+    """Whether it may answer one request differently each time."""
 
-    def generate(self, requests: Iterator[Request], deliver: Deliver) -> None:
-        """Deliver each reply as it arrives, in any order.
+    async def send(self, request: Request, deliver: Deliver) -> None:
+        """Deliver the reply the moment that it arrives, or raise HarnessError."""
 
-        Raises HarnessError if a request is left without one.
-        """
-
-    def close(self) -> None:
-        """Free any weights, to make room for the next model."""
+    async def close(self) -> None:
+        """Free any connections or weights. A later request gets them anew."""

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from filelock import FileLock
 from harness.backends.protocol import Reply
 from harness.errors import HarnessError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 only adds fields to a reply, so the rows of version 1 stay as they are."""
 BUSY_SECONDS = 60
 
 
@@ -27,6 +28,9 @@ class ReplyStore:
         self._connection.execute(
             "INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, json.dumps(vars(reply))]
         )
+
+    def forget(self, keys: Iterable[str]) -> None:
+        self._connection.executemany("DELETE FROM replies WHERE key = ?", ([key] for key in keys))
 
     def era(self, identity: str) -> tuple[int, bool]:
         """How often a model's replies were set aside, and whether a run has finished since."""
@@ -75,4 +79,5 @@ def _prepare(connection: sqlite3.Connection, path: Path) -> None:
         connection.execute(
             "CREATE TABLE IF NOT EXISTS eras (identity TEXT PRIMARY KEY, number INT, finished INT)"
         )
+    if version < FORMAT_VERSION:
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -1,6 +1,7 @@
 """`vllm/`: a vLLM engine in this process."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +10,29 @@ from harness.backends.local import (
     ChatEncoder,
     fitting_chunks,
     free_memory,
+    piece_encoder,
     prompt_room,
     public_arguments,
     template_fields,
 )
 from harness.backends.options import ModelOptions
 from harness.backends.protocol import Deliver, Reply, Request
+from harness.backends.ranking import ChargeTree
+from harness.backends.rounds import InRounds
 from harness.errors import HarnessError, InputError
 from harness.hub import pin_revision
 
 # The engine returns a chunk whole, so this is the most that a crash can lose.
 REQUESTS_PER_CHUNK = 512
+MOST_SCORED_TOKENS = 256  # vLLM's limit on `logprob_token_ids`
+ABORTED = "vLLM aborted a request. The same command asks for it again."
 
 
-class VllmBackend:
+class VllmBackend(InRounds):
+    cases_at_once = 4 * REQUESTS_PER_CHUNK
+
     def __init__(self, name: str, options: ModelOptions) -> None:
+        super().__init__()
         if options.engine_arg.get("data_parallel_size", 1) != 1:
             raise InputError(
                 "vLLM has data parallelism only as a server. Start `vllm serve` with "
@@ -52,13 +61,19 @@ class VllmBackend:
             "engine_args": public_arguments(self.engine_arguments),
         }
         self.details: dict[str, Any] = {}
+        self.is_random = bool(self._sampling["temperature"]) and "seed" not in self._sampling
 
     def sampling_params(self, request: Request) -> Any:
         from vllm.sampling_params import SamplingParams, StructuredOutputsParams
 
         schema = request.form and StructuredOutputsParams(json=request.form.schema())
+        sampling = self._sampling
+        if request.greedy:
+            sampling = sampling | {"temperature": 0.0}
+        elif self.is_random:
+            sampling = sampling | {"seed": request.seed}
         try:
-            return SamplingParams(**self._sampling, structured_outputs=schema)
+            return SamplingParams(**sampling, structured_outputs=schema)
         except Exception as error:  # vLLM's validation errors are no ValueErrors
             raise InputError(f"vLLM rejects a --request-field: {error}") from None
 
@@ -67,22 +82,53 @@ class VllmBackend:
             self._engine = self._start()
         room = prompt_room(self._engine.model_config.max_model_len, self._sampling["max_tokens"])
         # Tokens are counted here because one over-long prompt would fail its whole chunk.
-        encode = ChatEncoder(self._name, self._engine.get_tokenizer(), self._options)
+        tokenizer = self._engine.get_tokenizer()
+        encode = ChatEncoder(self._name, tokenizer, self._options)
+        encode_piece = piece_encoder(tokenizer)
         for chunk in fitting_chunks(requests, deliver, encode, room, REQUESTS_PER_CHUNK):
-            prompts = [{"prompt_token_ids": tokens} for _, tokens in chunk]
-            params = [self.sampling_params(request) for request, _ in chunk]
-            try:
-                outputs = self._engine.generate(prompts, params, use_tqdm=False)
-            except Exception as error:
-                raise HarnessError(f"vLLM failed: {error}") from None
-            replies = list(map(_reply, outputs))
-            for (request, _), reply in zip(chunk, replies, strict=True):
-                if reply:
-                    deliver(request, reply)
-            if not all(replies):
-                raise HarnessError("vLLM aborted a request. The same command asks for it again.")
+            self._write([pair for pair in chunk if not pair[0].ranks], deliver)
+            for request, prompt in chunk:
+                if request.ranks and request.form:
+                    deliver(request, self._rank(ChargeTree(prompt, request.form, encode_piece)))
 
-    def close(self) -> None:
+    def _write(self, chunk: list[tuple[Request, list[int]]], deliver: Deliver) -> None:
+        outputs = self._run([(tokens, self.sampling_params(request)) for request, tokens in chunk])
+        replies = list(map(_reply, outputs))
+        for (request, _), reply in zip(chunk, replies, strict=True):
+            if reply:
+                deliver(request, reply)
+        if not all(replies):
+            raise HarnessError(ABORTED)
+
+    def _rank(self, tree: ChargeTree) -> Reply:
+        """One token from each node of the tree. Prompt log probabilities would bypass the cache."""
+        from vllm.sampling_params import SamplingParams
+
+        nodes = [
+            (path, tokens[start : start + MOST_SCORED_TOKENS])
+            for path, tokens in tree.branches.items()
+            for start in range(0, len(tokens), MOST_SCORED_TOKENS)
+        ]
+        jobs = [
+            ([*tree.stem, *path], SamplingParams(max_tokens=1, logprob_token_ids=tokens))
+            for path, tokens in nodes
+        ]
+        found: dict[tuple[int, ...], dict[int, float]] = {path: {} for path in tree.branches}
+        outputs = chain(self._run(jobs[:1]), self._run(jobs[1:]))  # the first caches the stem
+        for (path, tokens), output in zip(nodes, outputs, strict=True):
+            if not (steps := output.outputs[0].logprobs):
+                raise HarnessError(ABORTED)
+            found[path] |= {token: steps[0][token].logprob for token in tokens}
+        return tree.reply(found)
+
+    def _run(self, jobs: list[tuple[list[int], Any]]) -> list[Any]:
+        prompts = [{"prompt_token_ids": tokens} for tokens, _ in jobs]
+        try:
+            return jobs and self._engine.generate(prompts, [p for _, p in jobs], use_tqdm=False)
+        except Exception as error:
+            raise HarnessError(f"vLLM failed: {error}") from None
+
+    async def close(self) -> None:
         if self._engine is not None:
             self._engine = None  # its finalizers stop the workers
             free_memory()

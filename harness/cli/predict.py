@@ -16,9 +16,22 @@ from harness.datasets.limits import CASE_CHARACTERS, DEFENDANTS_PER_CASE, check_
 from harness.datasets.predictions import prediction_record
 from harness.errors import InputError
 from harness.progress import note
-from harness.runs.settings import RunSettings, make_plan
+from harness.runs.plan import PROMPTING, make_plan
+from harness.runs.settings import RunSettings
 
-FLAGS = (*ModelOptions.model_fields, "method", "template", "language", "seed", "models", "fresh")
+FLAGS = (
+    *ModelOptions.model_fields,
+    *PROMPTING,
+    "ensemble",
+    "escalate",
+    "below",
+    "reader",
+    "multi_label",
+    "language",
+    "seed",
+    "models",
+    "fresh",
+)
 TEXT_SUFFIXES = ("", ".txt", ".md", ".text")
 
 
@@ -30,7 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="one case's facts as text (default: standard input), or a file of cases",
     )
-    parser.add_argument("--model", required=True, help="such as trained/NAME or openai/NAME")
+    parser.add_argument(
+        "--model", required=True, action="append", help="such as trained/NAME or openai/NAME"
+    )
     parser.add_argument("--defendant", action="append", default=[], help="a name; repeatable")
     parser.add_argument(
         "--dataset", default=argparse.SUPPRESS, help="gives an LLM its charges and demonstrations"
@@ -49,7 +64,8 @@ def execute(args: argparse.Namespace) -> int:
     rules = {charge.name: " ".join(charge.definition.split()) for charge in predicted.charges}
     for case, prediction in zip(cases, predicted.predictions, strict=True):
         if args.json:
-            print(json.dumps(prediction_record(prediction), ensure_ascii=False))
+            scores = {"scores": prediction.scores} if prediction.scores else {}
+            print(json.dumps(prediction_record(prediction) | scores, ensure_ascii=False))
             continue
         heading = [f"Case {case.id}"] if own else []
         print("\n".join(map(printable, [*heading, *_lines(case, prediction, rules)])))
@@ -90,8 +106,14 @@ def _lines(case: Case, prediction: Prediction, rules: Mapping[str, str]) -> Iter
     for name in case.defendants:
         strays = [f"{charge} (not a listed charge)" for charge in prediction.off_list.get(name, ())]
         answer = "; ".join([*prediction.charges[name], *strays])
-        cause = f" ({prediction.outcome.replace('_', ' ')})" * (prediction.outcome != "answered")
-        sure = f" (confidence {prediction.confidence[name]:.0%})" if prediction.confidence else ""
+        cause = (
+            "" if prediction.outcome == "answered" else f" ({prediction.outcome.replace('_', ' ')})"
+        )
+        sure = (
+            f" (confidence {prediction.confidence[name]:.0%})"
+            if name in prediction.confidence
+            else ""
+        )
         yield f"{name or 'Charges'}: {answer or 'no answer' + cause}{sure}"
         for span in prediction.evidence.get(name, ()):
             yield f"  {span.label}: {' '.join(case.facts[span.start : span.end].split())}"

@@ -9,9 +9,24 @@ from harness.datasets import examples_of, read_text
 from harness.errors import InputError, did_you_mean
 from harness.prompting.prompter import estimate_tokens
 from harness.prompting.templates import PACKAGED_FOLDER, available_templates, copy_template
-from harness.runs.settings import RunSettings, make_plan
+from harness.runs.plan import make_plan
+from harness.runs.settings import RunSettings
 
-SHARED_FLAGS = ("dataset", "split", "method", "template", "language", "fact_tokens", "seed")
+SHARED_FLAGS = (
+    "dataset",
+    "split",
+    "method",
+    "template",
+    "strategy",
+    "decode",
+    "retriever",
+    "candidates",
+    "multi_label",
+    "language",
+    "fact_tokens",
+    "seed",
+    "models",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     copy.add_argument("name", metavar="NAME", help="such as default, or default.zh alone")
     copy.add_argument("new_name", nargs="?", metavar="NEW_NAME", help="(default: the same name)")
     copy.set_defaults(action=_copy)
-    show = actions.add_parser("show", help="print the exact messages for one case")
+    show = actions.add_parser("show", help="print the exact messages of each step for one case")
     show.add_argument("--case", help="the case's id (default: the first case)")
     show.add_argument("--json", action="store_true", help="print the messages as JSON")
     check = actions.add_parser("check", help="render a template for every case, and report faults")
@@ -40,7 +55,7 @@ def _list(_: argparse.Namespace) -> None:
     for name, path in available_templates().items():
         comment = re.match(r"\{#(.*?)#\}", read_text(path))
         where = "packaged" if path.parent == PACKAGED_FOLDER else str(path)
-        print(f"{name:<16} {where:<28} {comment[1].strip() if comment else ''}")
+        print(f"{name:<18} {where:<28} {comment[1].strip() if comment else ''}")
 
 
 def _copy(args: argparse.Namespace) -> None:
@@ -55,8 +70,11 @@ def _flags(args: argparse.Namespace) -> dict[str, object]:
 
 
 def _show(args: argparse.Namespace) -> None:
+    from harness.backends.loop import run_apart
+    from harness.reporting.terminal import printable
     from harness.runs.benchmark import load_with_notes
-    from harness.runs.prompts import Prompts
+    from harness.runs.lineup import Lineup
+    from harness.strategies.driver.checks import rehearse
 
     plan = make_plan(None, _flags(args))
     dataset = load_with_notes(plan.settings.dataset, plan.settings.language)
@@ -67,29 +85,29 @@ def _show(args: argparse.Namespace) -> None:
             f'The {plan.settings.split} split of {dataset.name} has no case "{case_id}".'
             f"{did_you_mean(case_id, cases)} Check --case and --split."
         )
-    prompts = Prompts(plan, dataset, [cases[case_id]])
-    for condition in prompts.conditions:
-        messages = prompts.messages(condition, 0)
-        if args.json:
-            print(json.dumps(messages, ensure_ascii=False))
-            continue
-        for message in messages:
-            print(f"--- {message['role']} ---\n{message['content']}")
-        text = "".join(message["content"] for message in messages)
-        print(
-            f"--- case {case_id}, {condition.prompter.template.name}, {condition.method}: "
-            f"{len(text):,} characters, about {estimate_tokens(text):,} tokens ---"
-        )
+    lineup = Lineup(plan, dataset)
+    for condition in lineup.conditions(plan.settings.decodes):
+        (brief,) = lineup.briefs(condition, [cases[case_id]], plan.settings.seeds[0])
+        for step, messages in run_apart(rehearse(brief)):
+            if args.json:
+                print(json.dumps(messages, ensure_ascii=False))
+                continue
+            text = "".join(message["content"] for message in messages)
+            shown = "".join(f"--- {m['role']} ---\n{m['content']}\n" for m in messages) + (
+                f"--- case {case_id}, {condition.prompter.template.name}, {condition.method}, step "
+                f"{step}: {len(text):,} characters, about {estimate_tokens(text):,} tokens ---"
+            )
+            print("\n".join(map(printable, shown.split("\n"))))
 
 
 def _check(args: argparse.Namespace) -> None:
-    from harness.runs.benchmark import Benchmark
-    from harness.runs.prompts import Prompts
+    from harness.runs.running import Evaluation
 
-    plan = make_plan("llm-fewshot", _flags(args))
-    benchmark = Benchmark(plan.settings)
-    prompts = Prompts(plan, benchmark.dataset, benchmark.cases)
-    prompts.check()
-    methods = ", ".join(dict.fromkeys(str(c.method) for c in prompts.conditions))
-    for name in dict.fromkeys(c.prompter.template.name for c in prompts.conditions):
-        print(f"{name} works on all {len(benchmark.cases):,} cases, for {methods}.")
+    evaluation = Evaluation(make_plan("llm-fewshot", _flags(args)))
+    count = len(evaluation.benchmarks[0].cases)
+    conditions = evaluation.lineup.conditions()
+    if any(condition.strategy.source is not None for condition in conditions):
+        raise InputError("A strategy of yours needs real replies. Try it with run --limit 3.")
+    methods = ", ".join(dict.fromkeys(str(condition.method) for condition in conditions))
+    for name in dict.fromkeys(condition.prompter.template.name for condition in conditions):
+        print(f"{name} works on all {count:,} cases, for {methods}.")

@@ -1,10 +1,18 @@
 """`harness score`"""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from harness.cli.flags import add_flags, given
+from harness.cli.run import carry_out
+from harness.runs.plan import make_plan
 from harness.runs.settings import RunSettings
+
+FLAGS = (
+    "split", "limit", "results", "reader", "base_url", "api_key_env", "concurrency", "timeout",
+    "temperature", "device", "dtype", "dry_run",
+)  # fmt: skip
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,17 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dataset", required=True, help="a dataset's name or path")
     parser.add_argument("--name", required=True, help="the model's name on the leaderboard")
     parser.add_argument("--credit", help="who made these answers, for the row's note")
-    add_flags(parser, RunSettings, only=("split", "limit", "results"))
+    add_flags(parser, RunSettings, only=FLAGS)
 
 
 def execute(args: argparse.Namespace) -> int:
-    from harness.reporting.leaderboard import print_runs, write_leaderboard
-    from harness.runs.answers import score_file
-    from harness.runs.benchmark import Benchmark
-
-    settings = RunSettings.parse(given(args, RunSettings))
-    run = score_file(Benchmark(settings), args.file, args.name, args.credit)
-    path = write_leaderboard(settings.results)
-    print_runs([run])
-    print(f"\nLeaderboard: {path}")
+    plan = make_plan(None, given(args, RunSettings) | {"model": f"file/{args.file}"})
+    carry_out(replace(plan, name=args.name, credit=args.credit))
     return 0

@@ -59,6 +59,8 @@ def prediction_record(prediction: Prediction) -> dict[str, Any]:
         record["rules"] = shaped(prediction.rules)
     if prediction.confidence:
         record["confidence"] = shaped(prediction.confidence)
+    if prediction.read:
+        record["read"] = prediction.read
     return record
 
 

@@ -10,7 +10,7 @@ from harness.mentions import find_mentions
 from harness.models.base import Item
 from harness.models.frozen import EntityFinder
 from harness.models.passages import sentences_of
-from harness.prompting.bm25 import segment
+from harness.retrievers.bm25 import segment
 
 # Plain words, which a pretrained encoder understands better than a tag such as [PER].
 MASKS = {"PER": "person", "LOC": "place", "ORG": "organisation"}

@@ -10,7 +10,8 @@ from harness.cases import Case
 from harness.datasets.copies import match_sketches, sketches
 from harness.models.base import Arrays, Choice, Item, Model, log_odds
 from harness.models.items import by_case
-from harness.prompting.bm25 import Bm25Index, best
+from harness.retrievers import best
+from harness.retrievers.bm25 import Bm25Index
 
 NEIGHBOURS = (4, 1, 2, 8, 16, 32)
 DOUBT = 0.01

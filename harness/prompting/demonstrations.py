@@ -2,14 +2,21 @@
 
 import random
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import islice
 
+import numpy as np
+
 from harness.cases import Case, Dataset, Example
-from harness.datasets import text_key
+from harness.datasets import data_hash
+from harness.datasets.copies import match_sketches, sketches
 from harness.errors import InputError
+from harness.retrievers import Retriever
+
+SPARES = 8
+"""How many more are chosen, to take the place of any that a service's filter rejects."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,70 +46,69 @@ def training_pool(dataset: Dataset) -> tuple[Example, ...]:
 class Demonstrations:
     """Each case's demonstrations under each method. A longer list extends a shorter one."""
 
-    def __init__(
-        self, dataset: Dataset, cases: Sequence[Case], methods: Sequence[Method], seed: int
-    ) -> None:
-        self._ranked: dict[str, list[list[Example]]] = {}
-        repeats: list[tuple[int, ...]] = []
-        for method in sorted(methods, key=lambda method: -method.count):
-            if method.count and method.kind not in self._ranked:
-                repeats = repeats or find_repeats([e.case for e in training_pool(dataset)], cases)
-                self._ranked[method.kind] = _rank(dataset, cases, repeats, method, seed)
+    def __init__(self, dataset: Dataset, retriever: Retriever) -> None:
+        self.retriever = retriever
+        self._dataset = dataset
+        self._pool = training_pool(dataset)
+        self._originals: dict[Case, Case] = {}
+        self._copies: dict[Case, frozenset[int]] = {}
+        self._nearest: dict[Case, list[int]] = {}
+        self._depth = 0
 
-    def of(self, position: int, method: Method) -> list[Example]:
-        return self._ranked[method.kind][position][: method.count] if method.count else []
+    @cached_property
+    def pool_hash(self) -> str:
+        return data_hash(self._pool)
+
+    def stand_for(self, originals: Mapping[Case, Case]) -> None:
+        """Give each perturbed case the demonstrations of its original."""
+        self._originals |= originals
+
+    def prepare(self, cases: Sequence[Case], methods: Sequence[Method]) -> None:
+        """Do for all cases at once what `of` will need."""
+        longest = max(methods, key=lambda method: method.count)
+        if not longest.count:
+            return
+        if not self._pool:
+            raise InputError(
+                f"{longest} draws on a training split, and {self._dataset.name} has none. "
+                "Use --method zero-shot."
+            )
+        cases = [self._originals.get(case, case) for case in cases]
+        if new := [case for case in cases if case not in self._copies]:
+            found = match_sketches(self._sketches, sketches(new))
+            self._copies.update(zip(new, map(cache(frozenset), found), strict=True))
+        usable = len(self._pool) - max((len(self._copies[case]) for case in cases), default=0)
+        if usable < longest.count:
+            raise InputError(
+                f"{longest} needs {longest.count} training cases besides the one being scored, "
+                f"and {self._dataset.name} has {usable}. Choose smaller methods with --method."
+            )
+        if counts := [method.count for method in methods if method.kind == "similar"]:
+            self._retrieve(cases, max(counts) + SPARES)
+
+    def of(self, case: Case, method: Method, seed: int = 0) -> list[Example]:
+        """The method's demonstrations, best first, and then the spares."""
+        if not method.count:
+            return []
+        case = self._originals.get(case, case)
+        order = _draw(len(self._pool), seed) if method.kind == "fixed" else self._nearest[case]
+        copies = self._copies[case]
+        usable = (self._pool[row] for row in order if row not in copies)
+        return list(islice(usable, method.count + SPARES))
+
+    @cached_property
+    def _sketches(self) -> np.ndarray:
+        return sketches([example.case for example in self._pool])
+
+    def _retrieve(self, cases: Sequence[Case], depth: int) -> None:
+        if depth > self._depth:
+            self._nearest, self._depth = {}, depth
+        if new := [case for case in cases if case not in self._nearest]:
+            counts = [self._depth + len(self._copies[case]) for case in new]
+            pool = [example.case for example in self._pool]
+            self._nearest.update(zip(new, self.retriever.nearest(new, pool, counts), strict=True))
 
 
-def _rank(
-    dataset: Dataset,
-    cases: Sequence[Case],
-    repeats: list[tuple[int, ...]],
-    method: Method,
-    seed: int,
-) -> list[list[Example]]:
-    pool = training_pool(dataset)
-    if not pool:
-        raise InputError(
-            f"{method} draws demonstrations from a training split, and {dataset.name} has none. "
-            "Use --method zero-shot."
-        )
-    usable = len(pool) - max(map(len, repeats), default=0)
-    if usable < method.count:
-        raise InputError(
-            f"{method} needs {method.count} training cases besides the one being scored, and "
-            f"{dataset.name} has {usable}. Choose smaller methods with --method."
-        )
-    if method.kind == "fixed":
-        orders = [random.Random(seed).sample(range(len(pool)), len(pool))] * len(cases)
-    else:
-        from harness.prompting.bm25 import Bm25Index, best
-
-        index = Bm25Index(example.case.facts for example in pool)
-        rows = zip(index.scores([case.facts for case in cases]), repeats, strict=True)
-        orders = [best(scores, method.count + len(barred)) for scores, barred in rows]
-    return [
-        list(islice((pool[row] for row in order if row not in barred), method.count))
-        for order, barred in zip(orders, repeats, strict=True)
-    ]
-
-
-def find_repeats(pool: Sequence[Case], cases: Sequence[Case]) -> list[tuple[int, ...]]:
-    """For each case, the positions in the pool that have its text, or its id and much of it."""
-    by_id = {case.id: row for row, case in enumerate(pool)}
-    by_text = defaultdict(list)
-    for row, case in enumerate(pool):
-        by_text[text_key(case.facts)].append(row)
-    repeats = []
-    for case in cases:
-        rows = set(by_text.get(text_key(case.facts), ()))
-        # An id alone proves nothing: many files number each split from 1.
-        if case.id in by_id and _overlap(case.facts, pool[by_id[case.id]].facts) > 0.5:
-            rows.add(by_id[case.id])
-        repeats.append(tuple(rows))
-    return repeats
-
-
-def _overlap(*texts: str) -> float:
-    """The share of the shorter text's five-character runs that the other has too."""
-    one, other = ({key[at : at + 5] for at in range(len(key))} for key in map(text_key, texts))
-    return len(one & other) / max(1, min(len(one), len(other)))
+@cache
+def _draw(size: int, seed: int) -> list[int]:
+    return random.Random(seed).sample(range(size), size)

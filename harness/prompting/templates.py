@@ -1,12 +1,14 @@
 """Finding Jinja2 templates, and rendering them strictly in a sandbox."""
 
+import json
 import traceback
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from jinja2 import StrictUndefined, TemplateSyntaxError
+from jinja2 import StrictUndefined, TemplateSyntaxError, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from harness.cases import Language
@@ -17,7 +19,7 @@ from harness.files import write_text
 Message = dict[str, str]
 
 SUFFIX = ".j2"
-VARIABLES = ("case", "demonstrations", "charges", "charge_names", "multi_label")
+VARIABLES = ("case", "demonstrations", "charges", "charge_names", "multi_label", "step")
 USER_FOLDER = Path("prompts")
 _IN_WHEEL = Path(__file__).parent / "packaged"
 PACKAGED_FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "prompts"
@@ -50,6 +52,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 _ENVIRONMENT = _Sandbox(undefined=_Undefined, trim_blocks=True, lstrip_blocks=True)
 _ENVIRONMENT.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+# Jinja's `tojson` is for HTML, and would show <被告人A> as \u003c被告人A\u003e.
+_ENVIRONMENT.filters["quoted"] = partial(json.dumps, ensure_ascii=False)
 
 
 class Template:
@@ -58,9 +62,20 @@ class Template:
         self.name = path.stem
         self.text = read_text(path).replace("\r\n", "\n")
         try:
+            tree = _ENVIRONMENT.parse(self.text)
             self._compiled = _ENVIRONMENT.from_string(self.text)
         except TemplateSyntaxError as error:
             raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
+        constants = {
+            node.target.name: str(node.node.value)
+            for node in tree.find_all(nodes.Assign)
+            if isinstance(node.target, nodes.Name) and isinstance(node.node, nodes.Const)
+        }
+        self.strategy = constants.get("strategy", "")
+        """The strategy that it is written for, if it says."""
+        self.answer_marker = constants.get("answer_marker", "")
+        reads_charges = any(node.name == "charges" for node in tree.find_all(nodes.Name))
+        self.shows_definitions = reads_charges and "definition" in self.text
 
     def render(self, variables: Mapping[str, Any]) -> list[Message]:
         """The user message, after a system message if the template sets `system`."""

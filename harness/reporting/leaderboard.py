@@ -19,16 +19,33 @@ Row = dict[str, Any]
 """A value for each of `COLUMNS`: text, a number, or None where there is no number."""
 
 SUBSETS = ("all", "easy", "hard")
-SETTINGS = ("dataset", "split", "model", "method", "template", "decode", "variant", "seed", "limit")
+SETTINGS = (
+    "dataset",
+    "split",
+    "model",
+    "method",
+    "strategy",
+    "template",
+    "decode",
+    "variant",
+    "seed",
+    "limit",
+    "served",
+    "date",
+)
 COSTS = ("shortened", "prompt_tokens", "completion_tokens", "seconds")
+COUNTS = ("replaced", "restated", "guessed", "placeholder", "escalated", "shortlist_recall")
 FAILURES = ("unreadable", "refused", "filtered", "cut_off", "too_long")
 COLUMNS = (
     "run", "dataset", "split", "subset", "model", "method", "template", "decode", "variant",
     "seed", "source", "cases", "defendants", *METRICS, "unanswered",
     *(f"{metric}_{end}" for metric in METRICS for end in ("low", "high")),
     "off_list", *FAILURES, *COSTS, "limit", "data", "note",
+    "strategy", "standing", "differs", "served", "date", *COUNTS,
 )  # fmt: skip
-BLANK: Row = dict.fromkeys(COLUMNS) | dict.fromkeys(("template", "decode", "data"), "")
+BLANK: Row = dict.fromkeys(COLUMNS) | dict.fromkeys(
+    ("strategy", "template", "decode", "data", "standing", "differs", "served", "date"), ""
+)
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -71,7 +88,7 @@ def league(row: Row) -> tuple[Any, ...]:
 
 def _measured(run: Run) -> Iterator[Row]:
     for subset, scores in run.metrics.subsets.items() if run.metrics else ():
-        row = BLANK | {column: getattr(run.info, column) for column in SETTINGS + COSTS}
+        row = BLANK | {column: getattr(run.info, column) for column in SETTINGS + COSTS + COUNTS}
         row |= {failure: scores.outcomes.get(failure, 0) for failure in FAILURES}
         for metric, (low, high) in scores.intervals.items():
             row |= {metric: scores.values[metric], f"{metric}_low": low, f"{metric}_high": high}

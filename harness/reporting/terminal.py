@@ -17,13 +17,20 @@ WIDTH = 100
 HEADINGS = dict(zip(METRICS, ("Acc", "MaP", "MaR", "MaF", "Case acc", "Ceiling"), strict=True))
 LEGEND = "Percentages, with 95% intervals. MaP, MaR and MaF are macro precision, recall and F1."
 WITH_INTERVAL = ("acc", "macro_f1", "case_acc")  # all six would not fit a line
-LABELS = ("model", "method", "template", "decode", "variant", "seed")
+LABELS = ("model", "method", "strategy", "template", "decode", "variant", "seed")
 FAILURES = {
     "unreadable": "unreadable",
     "refused": "refused",
     "filtered": "filtered by the service",
     "cut_off": "cut off (raise --max-tokens)",
     "too_long": "too long for the context window",
+}
+EVENTS = {
+    "shortened": "lost demonstrations to the context window",
+    "replaced": "had a demonstration replaced, as the service rejected it",
+    "restated": "answered in prose and restated",
+    "guessed": "answered in prose and guessed at",
+    "placeholder": "answered with the prompt's placeholder (mend the template)",
 }
 
 
@@ -83,7 +90,7 @@ def with_interval(value: float, interval: tuple[float, float], form: str = ".1f"
 
 def varying(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     """The settings in which these rows differ. Having no template or seed at all is not one."""
-    ignored: dict[str, set[str | None]] = {"template": {""}, "seed": {None}}
+    ignored: dict[str, set[str | None]] = {"strategy": {""}, "template": {""}, "seed": {None}}
     return [key for key in LABELS if len({row[key] for row in rows} - ignored.get(key, set())) > 1]
 
 
@@ -141,8 +148,13 @@ def _scores_table(runs: Sequence[Run]) -> Table:
 
 
 def _problems(run: Run) -> Iterator[str]:
-    if run.info.shortened:
-        yield f"{counted(run.info.shortened, 'case')} lost demonstrations to the context window"
+    for name, wording in EVENTS.items():
+        if count := getattr(run.info, name):
+            yield f"{counted(count, 'case')} {wording}"
+    if run.info.escalated is not None:
+        yield f"{run.info.escalated:.1f}% of the cases escalated"
+    if run.info.shortlist_recall is not None:
+        yield f"the shortlist was right for {run.info.shortlist_recall:.1f}% of the defendants"
     if not run.metrics:
         return
     scores = run.metrics.subsets["all"]

@@ -7,7 +7,8 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -18,17 +19,23 @@ from pydantic import TypeAdapter, ValidationError
 
 from harness.cases import Dataset, Example, Prediction
 from harness.datasets import data_hash, examples_of
+from harness.datasets.named import NAMED
 from harness.datasets.predictions import parse_prediction, prediction_record
 from harness.errors import InputError, did_you_mean
 from harness.files import digest, recover_folders, replacing, replacing_folder, write_text
+from harness.progress import note
+from harness.runs.transcript import CaseRecord
 from harness.scoring import Metrics, score
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LIBRARIES = (
     "charge-harness", "jinja2", "numpy", "openai", "rank-bm25", "rjieba", "scikit-learn", "torch",
     "transformers", "vllm",
 )  # fmt: skip
-NOT_IN_NAME = ("source", "details", "prompt_tokens", "completion_tokens", "seconds", "shortened")
+IN_NAME = (
+    "dataset", "split", "model", "method", "strategy", "template", "decode", "variant", "seed",
+    "limit", "served", "settings",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -41,11 +48,16 @@ class RunInfo:
     split: str
     model: str
     method: str = ""
+    strategy: str = ""
     template: str = ""
     decode: str = ""
     variant: str = ""
     seed: int | None = None
     limit: int | None = None
+    served: str = ""
+    """The name under which the server answered."""
+    date: str = ""
+    """When it first gave these answers, in UTC."""
     settings: dict[str, Any] = field(default_factory=dict)
     """All else that sets the run apart, and so goes into its name."""
     details: dict[str, Any] = field(default_factory=dict)
@@ -55,17 +67,16 @@ class RunInfo:
     seconds: float | None = None
     shortened: int = 0
     """Cases that lost demonstrations to the context window."""
-
-
-@dataclass(frozen=True)
-class Exchange:
-    """A line of `transcript.jsonl`."""
-
-    id: str
-    messages: list[dict[str, str]]
-    demonstrations: list[str]
-    """Ids in the training split."""
-    reply: str | None
+    replaced: int = 0
+    """Cases in which a demonstration that the service rejected gave way to the next."""
+    restated: int = 0
+    guessed: int = 0
+    placeholder: int = 0
+    """Cases whose answer copies the prompt's placeholder."""
+    escalated: float | None = None
+    """For a cascade, the percentage of cases that went to the second model."""
+    shortlist_recall: float | None = None
+    """The percentage of defendants whose right charges were all among the candidates."""
 
 
 @dataclass(frozen=True)
@@ -100,15 +111,15 @@ class Run:
             )
         return examples
 
-    def transcript(self) -> Iterator[Exchange]:
+    def transcript(self) -> Iterator[CaseRecord]:
         """Each case's prompt and reply, or nothing where they were not kept."""
         with _reading(self.path / "transcript.jsonl") as path:
             if path.exists():
                 with path.open("rb") as lines:
-                    yield from (_EXCHANGE.validate_python(json.loads(line)) for line in lines)
+                    yield from (_RECORD.validate_python(json.loads(line)) for line in lines)
 
 
-_INFO, _METRICS, _EXCHANGE = TypeAdapter(RunInfo), TypeAdapter(Metrics), TypeAdapter(Exchange)
+_INFO, _METRICS, _RECORD = TypeAdapter(RunInfo), TypeAdapter(Metrics), TypeAdapter(CaseRecord)
 
 
 def write_run(
@@ -117,28 +128,59 @@ def write_run(
     examples: Sequence[Example],
     predictions: Iterable[Prediction],
     transcript: Path | None = None,
+    replies_hash: str = "",
 ) -> Run:
-    """Score the predictions and store them, in place of any run with the same settings."""
+    """Score the predictions and store them. Only the very same answers are ever replaced."""
     by_id = {prediction.id: prediction for prediction in predictions}
     ordered = [by_id[example.case.id] for example in examples]
     metrics, data = score(examples, ordered), data_hash(examples)
-    record = {"format": FORMAT_VERSION, **asdict(info), "data_hash": data, "versions": _versions()}
-    folder = results / "runs" / _run_name(info, data)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with locked(results), replacing_folder(folder) as draft:
-        _write(draft / "run.json", [record], indent=2)
-        _write(draft / "predictions.jsonl", map(prediction_record, ordered))
-        if metrics:
-            _write(draft / "metrics.json", [asdict(metrics)], indent=2)
-        if transcript:  # it holds case text, so keep it out of whatever repository this is
-            write_text(draft / ".gitignore", ".gitignore\ntranscript.jsonl\n")
-            shutil.move(transcript, draft / "transcript.jsonl")
+    lines = list(map(prediction_record, ordered))
+    answers = digest([sorted(map(json.dumps, lines)), replies_hash])
+    (results / "runs").mkdir(parents=True, exist_ok=True)
+    with locked(results):
+        folder = results / "runs" / _run_name(info, data)
+        if _earlier(folder).get("answers_hash", answers) != answers:
+            folder = folder.with_name(_run_name(info, data, answers))
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        info = replace(info, date=_earlier(folder).get("date", now))
+        record = {
+            "format": FORMAT_VERSION,
+            **asdict(info),
+            "data_hash": data,
+            "answers_hash": answers,
+            "is_scored": bool(metrics),
+            "versions": _versions(),
+        }
+        with replacing_folder(folder) as draft:
+            keep_out_of_git(draft, info)
+            _write(draft / "run.json", [record], indent=2)
+            _write(draft / "predictions.jsonl", lines)
+            if metrics:
+                _write(draft / "metrics.json", [asdict(metrics)], indent=2)
+            if transcript:
+                shutil.move(transcript, draft / "transcript.jsonl")
     return Run(folder, info, data, metrics)
 
 
+def keep_out_of_git(folder: Path, info: RunInfo) -> None:
+    """A transcript holds case text, and predictions pair names with charges."""
+    private = [] if info.dataset in NAMED else ["predictions.jsonl"]
+    path = folder / ".gitignore"
+    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+    if missing := [n for n in (".gitignore", "transcript.jsonl", *private) if n not in lines]:
+        write_text(path, "".join(f"{line}\n" for line in [*lines, *missing]))
+
+
 def read_runs(results: Path) -> list[Run]:
+    """Every run that opens. Each one that does not is named, and stops nothing."""
+    runs = []
     with locked(results):
-        return [_read_run(folder) for folder in _run_folders(results)]
+        for folder in _run_folders(results):
+            try:
+                runs.append(_read_run(folder))
+            except InputError as error:
+                _note_once(f"Leaving out a run. {error}", folder.resolve())
+    return runs
 
 
 def find_run(results: Path, wanted: str | Path) -> Run:
@@ -169,13 +211,27 @@ def locked(results: Path) -> Iterator[None]:
         yield
 
 
-def _run_name(info: RunInfo, data: str) -> str:
-    identity = {key: value for key, value in asdict(info).items() if key not in NOT_IN_NAME}
-    model = info.model.rstrip("/").rpartition("/")[2]
-    parts = (info.dataset, info.split, model, info.method, info.variant)
+def _run_name(info: RunInfo, *hashes: str) -> str:
+    identity = {key: value for key, value in asdict(info).items() if key in IN_NAME}
+    model = re.sub(r"[^(, ]*/(?=.)", "", info.model)
+    strategy = "" if info.strategy == "direct" else info.strategy
+    parts = (info.dataset, info.split, model, strategy, info.method, info.variant)
     words = (re.sub(r"[^\w.]+", "-", part).encode()[:40].decode(errors="ignore") for part in parts)
-    short_hash = digest([json.dumps(identity, sort_keys=True), data])[:8]
+    short_hash = digest([json.dumps(identity, sort_keys=True), *hashes])[:8]
     return "_".join(filter(None, [*(word.strip("-.") for word in words), short_hash]))
+
+
+@cache
+def _note_once(text: str, folder: Path) -> None:
+    note(text)
+
+
+def _earlier(folder: Path) -> dict[str, Any]:
+    """The record of the run in this folder, if it has one that opens."""
+    try:
+        return dict(json.loads((folder / "run.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 @cache
@@ -197,7 +253,7 @@ def _write(path: Path, values: Iterable[object], indent: int | None = None) -> N
 
 
 def _run_folders(results: Path) -> list[Path]:
-    return sorted(path.parent for path in results.glob("runs/[!.]*/run.json"))
+    return sorted(results.glob("runs/[!.]*/"))
 
 
 def _read_run(folder: Path) -> Run:
@@ -210,9 +266,17 @@ def _read_run(folder: Path) -> Run:
             f"format {FORMAT_VERSION}. Upgrade charge-harness, or move the run elsewhere."
         )
     with _reading(path):
+        if record["format"] == 1 and record.get("template"):
+            record["strategy"] = "direct"
         info, data = _INFO.validate_python(record), record["data_hash"]
+    metrics = None
     with _reading(folder / "metrics.json") as path:
-        metrics = _METRICS.validate_python(json.loads(path.read_bytes())) if path.exists() else None
+        if path.exists() or record.get("is_scored"):
+            metrics = _METRICS.validate_python(json.loads(path.read_bytes()))
+        elif "is_scored" not in record:
+            _note_once(
+                f"{folder} has no row: its cases had no labels, or {path.name} is gone.", folder
+            )
     return Run(folder, info, data, metrics)
 
 
@@ -220,11 +284,12 @@ def _read_run(folder: Path) -> Run:
 def _reading(path: Path) -> Iterator[Path]:
     try:
         yield path
-    except (ValueError, KeyError, TypeError, InputError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError, InputError) as error:
         problem = f"{type(error).__name__}: {error}"
         if isinstance(error, ValidationError):
             first = error.errors()[0]
             problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
         raise InputError(
-            f"{path}: the file is damaged ({problem}). Restore it, or delete the run's folder."
+            f"{path}: the file is missing or damaged ({problem}). "
+            "Restore it, or delete the run's folder."
         ) from error

@@ -1,15 +1,17 @@
 """Charges for new cases, with nothing scored or recorded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.cases import Case, Charge, Dataset, Prediction
+from harness.datasets import detect_language
 from harness.errors import InputError
 from harness.runs.benchmark import load_with_notes
-from harness.runs.prompted import PromptedModel
-from harness.runs.prompts import Prompts
-from harness.runs.settings import Plan
-from harness.runs.trained import PREFIX, load_trained
+from harness.runs.lineup import Lineup
+from harness.runs.plan import Plan
+from harness.runs.running import check_templates
+
+ONE_ROW = "Predicting takes one model or --ensemble, and one strategy, method, template and seed."
 
 
 @dataclass(frozen=True)
@@ -19,23 +21,34 @@ class Predicted:
 
 
 def predict_cases(plan: Plan, cases: Sequence[Case], own: Dataset | None = None) -> Predicted:
-    """An LLM chooses among the charges of `--dataset`, or else of the cases' `own` dataset."""
-    if len(plan.models) > 1 or len(plan.settings.method) > 1 or len(plan.settings.template) > 1:
-        raise InputError("Predicting takes one model, one method and one template.")
-    ((spec, settings),) = plan.models
-    if spec.startswith(PREFIX):
-        trained = load_trained(spec, settings)
-        return Predicted(trained.predict(cases), trained.charges)
-    dataset = (
-        load_with_notes(settings.dataset, settings.language)
-        if "dataset" in settings.model_fields_set
-        else own
+    """The charges are those of `--dataset`, of the cases' `own` dataset or of a trained model."""
+    settings = plan.settings
+    if len(settings.seeds) > 1 or (len(plan.models) > 1 and not settings.ensemble):
+        raise InputError(ONE_ROW)
+    lineup = Lineup(plan, _dataset(plan, cases, own), {case.id for case in cases})
+    predictor, *others = lineup.predictors(plan.models, settings.seeds[0])
+    if others:
+        raise InputError(ONE_ROW)
+    for entry in (entry for entry in plan.answering if entry.is_llm):
+        check_templates(lineup, lineup.conditions(entry.settings.decodes), cases, settings.seeds[0])
+    trained = [lineup.weights(e).trained for e in plan.answering if e.kind == "trained"]
+    charges = (*lineup.dataset.charges, *(charge for model in trained for charge in model.charges))
+    return Predicted([answer.prediction for answer in predictor.predict(cases)], charges)
+
+
+def _dataset(plan: Plan, cases: Sequence[Case], own: Dataset | None) -> Dataset:
+    settings = plan.settings
+    untrained = [entry for entry in plan.answering if entry.kind != "trained"]
+    if untrained and "dataset" in settings.model_fields_set:
+        return load_with_notes(settings.dataset, settings.language)
+    if untrained and own and own.charges:
+        return own
+    language = detect_language(" ".join(case.facts for case in cases[:200]))
+    blank = Dataset("these cases", (), {}, language)
+    for entry in (entry for entry in plan.answering if entry.kind == "trained"):
+        model = Lineup(plan, blank).weights(entry).trained
+        return replace(blank, charges=model.charges, multi_label=model.info.multi_label)
+    raise InputError(
+        f"{untrained[0].name} needs candidate charges. Add --dataset with mud, aci, lawbench, demo "
+        "or a folder of your own."
     )
-    if not dataset or not dataset.charges:
-        raise InputError(
-            f"{spec} needs candidate charges. Add --dataset with mud, aci, lawbench, demo or a "
-            "folder of your own."
-        )
-    prompts = Prompts(plan, dataset, cases)
-    prompts.check()
-    return Predicted(PromptedModel(spec, settings, prompts).predict(), dataset.charges)

@@ -1,56 +1,125 @@
 """Carrying out a plan. One model's failure does not stop the next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from harness.cases import Dataset
+from harness.backends.loop import run_apart
+from harness.cases import Case, Dataset
 from harness.errors import HarnessError, InputError
+from harness.predictors.protocol import Predictor
 from harness.progress import note
-from harness.runs.benchmark import Benchmark
+from harness.runs.benchmark import Benchmark, load_with_notes
 from harness.runs.folder import Run
-from harness.runs.prompted import PromptedModel
-from harness.runs.prompts import Prompts
-from harness.runs.questioning import Estimate
-from harness.runs.settings import Plan
-from harness.runs.trained import EVERY_MODEL, PREFIX, fitting_specs, trained_runs
+from harness.runs.lineup import Lineup
+from harness.runs.plan import Entry, Plan
+from harness.runs.recording import record
+from harness.runs.trained import EVERY_MODEL, Vetting, fitting_entries
+from harness.strategies.driver.checks import check_shown, rehearse
+from harness.strategies.driver.condition import Condition
+from harness.strategies.driver.estimates import Estimate
 
 
 class Evaluation:
     def __init__(self, plan: Plan, dataset: Dataset | None = None) -> None:
+        settings = plan.settings
         self.plan = plan
         self.failures: list[tuple[str, HarnessError]] = []
-        self.benchmark = benchmark = Benchmark(plan.settings, dataset)
-        if not all(spec.startswith(PREFIX) for spec, _ in self.plan.models):
-            originals = [example.case for example in benchmark.examples]
-            self._prompts = Prompts(self.plan, benchmark.dataset, benchmark.cases, originals)
-            self._prompts.check()
+        dataset = dataset or load_with_notes(settings.dataset, settings.language)
+        self.benchmarks = [Benchmark(settings, dataset, seed) for seed in settings.seeds]
+        first = self.benchmarks[0]
+        self._vetting = Vetting(first, settings)
+        self.lineup = Lineup(plan, dataset, first.split_ids, self._vetting.vet)
+        if llms := [entry for entry in plan.answering if entry.is_llm]:
+            for benchmark in self.benchmarks:
+                self.lineup.demonstrations.stand_for(benchmark.originals)
+            decodes = [decode for entry in llms for decode in entry.settings.decodes]
+            check_templates(self.lineup, self.lineup.conditions(decodes), first.cases, first.seed)
 
     def estimates(self) -> list[Estimate]:
-        estimates = []
-        for spec, settings in self.plan.models:
-            if spec.startswith(PREFIX):
-                note(f"{spec} sends no requests.")
-            else:
-                estimates += PromptedModel(spec, settings, self._prompts).estimates()
+        settings, estimates = self.plan.settings, []
+        for entries in self._groups():
+            found = [
+                estimate
+                for benchmark in self.benchmarks
+                if any(entry.is_llm for entry in [*entries, *self.plan.helpers])
+                for predictor in self._predictors(entries, benchmark)
+                for estimate in predictor.estimate(benchmark.cases)
+            ]
+            if not found:
+                note(f"{_names(entries)} sends no requests.")
+            estimates += found
+        if (settings.input_price, settings.output_price) != (None, None):
+            for one in estimates:
+                prompts = (settings.input_price or 0) * one.prompt_tokens
+                one.cost = (prompts + (settings.output_price or 0) * one.completion_tokens) / 1e6
         return estimates
 
     def runs(self) -> Iterator[Run]:
-        waiting = list(self.plan.models)
-        while waiting:
-            spec, settings = waiting.pop(0)
+        names: set[str] = set()  # a row that no seed affects comes only once
+        for entries in self._groups():
             try:
-                if spec == EVERY_MODEL:
-                    waiting[:0] = [
-                        (found, settings) for found in fitting_specs(self.benchmark, settings)
-                    ]
-                elif spec.startswith(PREFIX):
-                    yield from trained_runs(spec, settings, self.benchmark)
-                else:
-                    yield from PromptedModel(spec, settings, self._prompts).runs(self.benchmark)
+                for benchmark in self.benchmarks:
+                    predictors = self._predictors(entries, benchmark)
+                    for predictor, answers in predictors[0].predict_each(
+                        predictors, benchmark.cases
+                    ):
+                        describe = partial(self._vetting.details, predictor, benchmark)
+                        run = record(self.plan, benchmark, predictor, answers, describe)
+                        if run.name not in names:
+                            names.add(run.name)
+                            yield run
             except HarnessError as error:
-                self.failures.append((spec, error))
+                self.failures.append((_names(entries), error))
+            self.lineup.release()
 
     def raise_failures(self) -> None:
         if self.failures:
             bad_input = all(isinstance(error, InputError) for _, error in self.failures)
-            message = "\n".join(f"{spec}: {error}" for spec, error in self.failures)
-            raise (InputError if bad_input else HarnessError)(message)
+            message = "\n".join(
+                str(error) if spec in str(error) else f"{spec}: {error}"
+                for spec, error in self.failures
+            )
+            raise (InputError if bad_input else HarnessError)(message) from self.failures[0][1]
+
+    def _predictors(self, entries: Sequence[Entry], benchmark: Benchmark) -> list[Predictor]:
+        return self.lineup.predictors(entries, benchmark.seed, benchmark.elements)
+
+    def _groups(self) -> list[Sequence[Entry]]:
+        """The models of each set of rows: one alone, or all of an ensemble's."""
+        entries = []
+        for entry in self.plan.models:
+            try:
+                is_every = entry.spec == EVERY_MODEL
+                entries += fitting_entries(entry, self._vetting) if is_every else [entry]
+            except HarnessError as error:
+                self.failures.append((entry.name, error))
+        if not self.plan.settings.ensemble:
+            return [[entry] for entry in entries]
+        self.raise_failures()
+        if len(entries) < 2:
+            raise InputError("--ensemble needs several models. Repeat --model.")
+        return [entries]
+
+
+def check_templates(
+    lineup: Lineup, conditions: Sequence[Condition], cases: Sequence[Case], seed: int
+) -> None:
+    """Render the built-in strategies' prompts, so that a fault shows before anything is spent."""
+    ours = [condition for condition in conditions if condition.strategy.source is None]
+    longest = max(conditions, key=lambda condition: condition.method.count).method
+    # Retrieval is quicker for all cases at once, so those go first.
+    every_case = [lineup.briefs(c, cases, seed) for c in ours if c.method == longest]
+    first_case = [brief for c in ours for brief in lineup.briefs(c, cases[:1], seed)]
+
+    async def check() -> None:
+        for brief in first_case:
+            await check_shown(brief)
+        for briefs in every_case:
+            for brief in briefs:
+                await rehearse(brief)
+
+    run_apart(check())
+
+
+def _names(entries: Sequence[Entry]) -> str:
+    return ", ".join(entry.name for entry in entries)

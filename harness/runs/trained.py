@@ -1,128 +1,83 @@
-"""A trained model's runs."""
+"""What scoring a trained model takes beyond its answers: the leak guard and the extraction F1."""
 
-import time
-from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
-from harness.cases import Dataset, Example, Prediction
-from harness.errors import InputError, did_you_mean
+from harness.cases import Prediction
+from harness.errors import InputError
 from harness.models.architectures import variants_of
-from harness.models.base import Arrays
 from harness.models.extraction import extraction_scores
-from harness.models.folder import ModelFolder, ModelInfo, model_folders
-from harness.models.trained import TrainedModel
+from harness.models.folder import model_folders
+from harness.predictors.protocol import Predictor
+from harness.predictors.trained import ORACLE, PREFIX, TrainedPredictor, Weights, spellings
 from harness.progress import note
-from harness.runs.answers import resolve_charges
 from harness.runs.benchmark import Benchmark
-from harness.runs.folder import Run
+from harness.runs.plan import Entry
 from harness.runs.settings import RunSettings
 
-PREFIX = "trained/"
-EVERY_MODEL = "trained/*"
-STANDARD = "standard"
+EVERY_MODEL = f"{PREFIX}*"
 MOST_SEEN = 0.05
 
 
-def load_trained(spec: str, settings: RunSettings) -> TrainedModel:
-    folder = ModelFolder.named(settings.models, spec.removeprefix(PREFIX))
-    return TrainedModel(folder, settings.device)
+class Vetting:
+    def __init__(self, benchmark: Benchmark, settings: RunSettings) -> None:
+        self.benchmark = benchmark
+        self._split = settings.split
+        self._seen: dict[str, int] = {}
+
+    def vet(self, weights: Weights) -> None:
+        """Refuse a model that knows the scored cases. Benchmarks repeat a few; many is a leak."""
+        if weights.spec in self._seen:
+            return
+        trained, examples = weights.trained, self.benchmark.examples
+        cases = [example.case for example in examples if example.charges]
+        seen = trained.count_seen(cases)
+        leaks = {"trained": seen} if self._split != "train" else {}
+        if self._split not in ("train", "dev"):
+            leaks["selected"] = trained.count_selected_on(cases)
+        for how, count in leaks.items():
+            if count > max(1, MOST_SEEN * len(examples)):
+                raise InputError(
+                    f"It was {how} on {count} of these {len(examples)} cases, so its score would "
+                    f"mislead. Score it on a held-out split of {trained.info.dataset}, or train "
+                    "it on this dataset's own training split."
+                )
+        self._seen[weights.spec] = seen
+
+    def details(
+        self, predictor: Predictor, benchmark: Benchmark, predictions: list[Prediction]
+    ) -> dict[str, Any]:
+        if not isinstance(predictor, TrainedPredictor):
+            return {}
+        info = predictor.weights.trained.info
+        details: dict[str, Any] = {"seen_in_training": self._seen[predictor.weights.spec]}
+        if ORACLE in variants_of(info.architecture, info.recipe) and not predictor.variant:
+            details["extraction"] = extraction_scores(benchmark.examples, predictions)
+            for subset, f1 in details["extraction"].items():
+                levels = f"{f1['sentence']} by clause, {f1['token']} by character"
+                note(f"Element extraction F1, {subset}: {levels}")
+        return details
 
 
-def fitting_specs(benchmark: Benchmark, settings: RunSettings) -> list[str]:
-    dataset, specs = benchmark.dataset, []
+def fitting_entries(every: Entry, vetting: Vetting) -> list[Entry]:
+    """The models in the folder that have the dataset's charges, and have not seen its cases."""
+    settings, dataset, entries = every.settings, vetting.benchmark.dataset, []
     for folder in model_folders(settings.models):
         spec = PREFIX + folder.path.name
         try:
-            if set(folder.info().charges) == set(dataset.charge_names):
-                _count_seen(TrainedModel(folder), benchmark, settings)
-                specs.append(spec)
+            own = folder.info().charges
+            if (
+                len(own)
+                == len(dataset.charges)
+                == len(set(spellings(own, dataset.charges).values()))
+            ):
+                vetting.vet(Weights(spec, settings.models, settings.device, dataset.charges))
+                entries.append(replace(every, spec=spec))
         except InputError as error:
             note(f"Skipping {spec}: {error}")
-    if not specs:
+    if not entries:
         raise InputError(
             f"{settings.models} holds no trained model for {dataset.name}. A quick one: "
             f"harness train tfidf-svm --dataset {settings.dataset}"
         )
-    return specs
-
-
-def trained_runs(spec: str, settings: RunSettings, benchmark: Benchmark) -> Iterator[Run]:
-    trained = load_trained(spec, settings)
-    info, dataset = trained.info, benchmark.dataset
-    _check_charges(spec, info, dataset)
-    seen = _count_seen(trained, benchmark, settings)
-    listed = {name: name for name in dataset.charge_names or info.charges}
-    passes: dict[bool, tuple[list[Arrays], float]] = {}  # ablations reuse the standard pass
-    for variant in _variants(spec, info, settings):
-        oracle = variant == "oracle"
-        if oracle not in passes:
-            shown = benchmark.with_elements() if oracle else [Example(c) for c in benchmark.cases]
-            started = time.monotonic()
-            passes[oracle] = trained.outputs(shown), time.monotonic() - started
-        outputs, seconds = passes[oracle]
-        predictions = trained.predictions(benchmark.cases, outputs, variant)
-        details: dict[str, object] = {
-            "device": trained.model.hardware,
-            "command": info.command,
-            "seen_in_training": seen,
-        }
-        if "oracle" in variants_of(info.architecture, info.recipe) and not variant:
-            details["extraction"] = _report_extraction(benchmark, predictions)
-        yield benchmark.record(
-            [resolve_charges(listed.get, prediction) for prediction in predictions],
-            [*info.recipe.variant, variant],
-            model=spec,
-            method="trained",
-            seed=info.recipe.seed,
-            settings={
-                "architecture": info.architecture,
-                "recipe": info.recipe.model_dump(exclude_none=True),
-                "revisions": info.revisions,
-                "weights_hash": trained.weights_hash,
-            },
-            details=details,
-            seconds=round(seconds, 1),
-        )
-
-
-def _count_seen(trained: TrainedModel, benchmark: Benchmark, settings: RunSettings) -> int:
-    """How many scored cases the model was trained on. Benchmarks repeat a few; many is a leak."""
-    seen = trained.count_seen(example.case for example in benchmark.examples if example.charges)
-    if settings.split != "train" and seen > max(1, MOST_SEEN * len(benchmark.examples)):
-        raise InputError(
-            f"It was trained on {seen} of these {len(benchmark.examples)} cases, so its score "
-            f"would mislead. Score it on a held-out split of {trained.info.dataset}, or train "
-            "it on this dataset's own training split."
-        )
-    return seen
-
-
-def _report_extraction(benchmark: Benchmark, predictions: list[Prediction]) -> object:
-    scores = extraction_scores(benchmark.examples, benchmark.restore(predictions))
-    for subset, f1 in scores.items():
-        levels = f"{f1['sentence']} by clause, {f1['token']} by character"
-        note(f"Element extraction F1, {subset}: {levels}")
-    return scores
-
-
-def _variants(spec: str, info: ModelInfo, settings: RunSettings) -> list[str]:
-    offered = (STANDARD, *variants_of(info.architecture, info.recipe))
-    for variant in settings.variant:
-        if variant not in offered:
-            raise InputError(
-                f'{spec} has no variant "{variant}".{did_you_mean(variant, offered)} '
-                f"It has: {', '.join(offered)}."
-            )
-    return [v * (v != STANDARD) for v in dict.fromkeys(settings.variant or [STANDARD])]
-
-
-def _check_charges(spec: str, info: ModelInfo, dataset: Dataset) -> None:
-    if not dataset.charges:
-        return
-    unknown = [name for name in dataset.charge_names if name not in info.charges]
-    if len(unknown) == len(dataset.charges):
-        raise InputError(
-            f"{spec} was trained on {info.dataset}, and knows none of the charges of "
-            f"{dataset.name}. Choose the dataset with --dataset."
-        )
-    if unknown:
-        note(f"{spec} cannot give {len(unknown)} of the charges, such as {unknown[0]}.")
+    return entries

@@ -1,4 +1,6 @@
 import json
+from copy import deepcopy
+from pathlib import Path
 
 import pytest
 import torch
@@ -7,10 +9,11 @@ from tokenizers.processors import TemplateProcessing
 
 from harness.backends.hf import attention, packed, padded
 from harness.backends.hf.backend import TransformersBackend
-from harness.backends.hf.decoding import ConstrainedDecoder, FreeDecoder
+from harness.backends.hf.decoding import ConstrainedDecoder, FreeDecoder, Ranker, sampler
 from harness.backends.local import ChatEncoder
 from harness.backends.options import ModelOptions
 from harness.backends.protocol import Request
+from harness.backends.ranking import ChargeTree
 from harness.prompting.answers import AnswerForm
 from harness.runs.settings import FALLBACK_MODEL
 from tests.loopback import lines_of, rows
@@ -114,8 +117,9 @@ def test_a_prompt_has_one_bos_and_no_control_token_from_the_case(tokenizer):
 
 
 def test_the_real_model_replies_as_plain_generate_does_in_fp32(cli, tokenizer):
-    flags = ["--dtype", "float32", "--max-tokens", 8, "--limit", 2, "--method", "fixed-1"]
-    cli("run", "--model", FALLBACK_MODEL, *flags)
+    Path("brief.j2").write_text("{{ case.facts }}\nName the crime in one word.")
+    flags = ["--dtype", "float32", "--max-tokens", 60, "--limit", 2, "--template", "brief.j2"]
+    cli("run", "--model", FALLBACK_MODEL, *flags, "--reader", "none")
     (row,) = rows()
     assert row["decode"] == "free"
     model = transformers.AutoModelForCausalLM.from_pretrained(SMOL, dtype="float32")
@@ -123,7 +127,7 @@ def test_the_real_model_replies_as_plain_generate_does_in_fp32(cli, tokenizer):
         prompt = tokenizer.apply_chat_template(line["messages"], add_generation_prompt=True)[
             "input_ids"
         ]
-        written = plain_generate(model, prompt, 8, tokenizer.eos_token_id)[len(prompt) :]
+        written = plain_generate(model, prompt, 60, tokenizer.eos_token_id)[len(prompt) :]
         assert line["reply"] == tokenizer.decode(written, skip_special_tokens=True)
 
 
@@ -143,7 +147,7 @@ def test_the_fallback_is_constrained_and_loses_demonstrations_to_its_window(cli,
 def test_a_lack_of_memory_shrinks_the_batch(cli, tokenizer, monkeypatch):
     random_model("llama", len(tokenizer)).save_pretrained("tiny")
     tokenizer.save_pretrained("tiny")
-    command = ["run", "--model", "hf/tiny", "--max-tokens", 20, "--dtype", "float32", "--fresh"]
+    command = ["run", "--model", "hf/tiny", "--decode", "constrained", "--fresh"]
     cli(*command)
     expected, step = lines_of(rows()[0]), packed._step
 
@@ -155,3 +159,45 @@ def test_a_lack_of_memory_shrinks_the_batch(cli, tokenizer, monkeypatch):
     monkeypatch.setattr(packed, "_step", cramped)
     cli(*command)
     assert lines_of(rows()[0]) == expected
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_ranking_equals_each_answer_scored_alone(tokenizer, engine, multi_label):
+    model = random_model("llama", len(tokenizer))
+    charges = ("诈骗罪", "合同诈骗罪", "fraud", "fraud by post")
+    form = AnswerForm(("Ann", "Bo"), charges, multi_label)
+    prompts = [[5, 6, 7] * 200, [5, 6, 7] * 200 + [9], [8]]
+    rankers = [Ranker(ChargeTree(prompt, form, tokenizer.encode)) for prompt in prompts]
+    beside = FreeDecoder([*prompts[0], 60], 5, (), tokenizer)
+    assert sorted(engine(deepcopy(model), [*rankers, beside], 2)) == [0, 1, 2, 3]
+    assert beside.tokens == plain_generate(model, [*prompts[0], 60], 5, None)
+
+    def likelihood(stem, answer):
+        tokens = torch.tensor([stem + answer])
+        chances = model(tokens, logits_to_keep=len(answer) + 1).logits[0].log_softmax(-1)
+        return chances[range(len(answer)), answer].sum()
+
+    shapes = [' ["{}"],', ' ["{}",'] if multi_label else [' "{}",']
+    for prompt, ranker in zip(prompts, rankers, strict=True):
+        stem = prompt + tokenizer.encode('{"Ann":')
+        for charge, found in zip(charges, ranker.reply.likelihoods, strict=True):
+            each = [likelihood(stem, tokenizer.encode(shape.format(charge))) for shape in shapes]
+            assert found == pytest.approx(torch.stack(each).logsumexp(0).item(), abs=2e-3)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_sample_depends_on_its_seed_and_not_on_its_batch(tokenizer, engine):
+    def written(seeds, batch_size):
+        decoders = [FreeDecoder([5, 6], 8, (), tokenizer, sampler(1.0, seed)) for seed in seeds]
+        list(engine(random_model("llama"), decoders, batch_size))
+        return [tuple(decoder.tokens) for decoder in decoders]
+
+    together = written([1, 2, 3], 3)
+    assert len(set(together)) == 3
+    assert written([3, 1], 1) == [together[2], together[0]]
+
+
+def test_samples_follow_the_tempered_distribution():
+    draw, logits = sampler(0.5, 0), torch.tensor([0.8, 0.2]).log()
+    assert sum(draw(logits) for _ in range(3000)) / 3000 == pytest.approx(1 / 17, abs=0.015)

@@ -134,7 +134,6 @@ def test_an_outage_stops_the_run_early(cli, server):
         (lambda: error(400, code="data_inspection_failed"), "filtered"),
         (lambda: completion(None, "content_filter"), "filtered"),
         (lambda: completion(None, refusal="I can't help."), "refused"),
-        (lambda: error(400, "Something about this input."), "refused"),
         (lambda: completion(None, "length"), "cut_off"),
         (lambda: completion("<think>All of them: theft"), "unreadable"),
         (lambda: web.json_response(ONLY_REASONING), "unreadable"),
@@ -162,9 +161,9 @@ def test_an_overflow_costs_whole_demonstrations(cli, server, demo, spelling):
     (row,) = rows()
     assert (row["case_acc"], row["shortened"]) == ("100.00", "1")
     assert [len(line["demonstrations"]) for line in lines_of(row)] == [1] + [4] * 15
-    assert "total 16 16 0 0" in " ".join(
-        cli("run", "--method", "similar-4", "--dry-run", *server.flags).split()
-    )
+    stored = 15 if spelling == "unknown" else 16  # a rejection of unknown kind is sent again
+    estimate = cli("run", "--method", "similar-4", "--dry-run", *server.flags)
+    assert f"total 16 {stored} " in " ".join(estimate.split())
 
 
 @pytest.mark.parametrize(
@@ -236,6 +235,6 @@ def test_a_fresh_run_resumes_without_the_old_models_replies(cli, server, demo, a
     cli("run", *server.flags, "--fresh", status=1)
     server.respond, server.bodies = changed, []
     cli("run", *server.flags, *again)
-    assert (rows()[0]["unreadable"], len(server.bodies)) == ("16", 1)
+    assert ([row["unreadable"] for row in rows()], len(server.bodies)) == (["0", "16"], 1)
     cli("run", *server.flags, "--fresh")
     assert len(server.bodies) == 17

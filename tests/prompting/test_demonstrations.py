@@ -6,14 +6,16 @@ from rank_bm25 import BM25Okapi
 
 from harness.datasets import load_dataset, text_key
 from harness.errors import InputError
-from harness.prompting.bm25 import Bm25Index, best, segment
 from harness.prompting.demonstrations import Demonstrations, Method
+from harness.retrievers import Retriever, best
+from harness.retrievers.bm25 import Bm25Index, segment
 
 
 def chosen(dataset, cases, name, seed=0):
     method = Method.parse(name)
-    found = Demonstrations(dataset, cases, [method], seed)
-    return [[e.case for e in found.of(row, method)] for row in range(len(cases))]
+    found = Demonstrations(dataset, Retriever())
+    found.prepare(cases, [method])
+    return [[e.case for e in found.of(case, method, seed)[: method.count]] for case in cases]
 
 
 def cases_of(dataset, split="test"):

@@ -87,7 +87,6 @@ def test_a_local_model_finds_its_replies():
     assert estimate.stored[0] == estimate.requests[0] == 2
 
 
-@pytest.mark.xfail(strict=True, reason="a stored rejection of unknown kind is still kept")
 def test_a_rejection_of_unknown_kind_is_asked_again(offline, monkeypatch):
     unpack("stores")
     monkeypatch.setenv("HARNESS_CACHE", "rejected")

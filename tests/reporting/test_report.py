@@ -64,7 +64,9 @@ def awkward_run(results, tmp_path):
     ]
     transcript = tmp_path / "transcript"
     transcript.write_text("\n".join(lines), encoding="utf-8")
-    info = RunInfo("own", str(folder), "test", MARKUP, "fixed-1", "t", details={"text": MARKUP})
+    info = RunInfo(
+        "own", str(folder), "test", MARKUP, "fixed-1", template="t", details={"text": MARKUP}
+    )
     return write_run(results, info, examples, predictions, transcript)
 
 

@@ -29,10 +29,10 @@ def test_a_run_reads_back_as_written_and_holds_no_case_text(results):
     assert read_runs(results) == [run]
     assert run.predictions() == [answer]
     files = contents(run.path)
-    assert files.keys() == {"run.json", "predictions.jsonl", "metrics.json"}
+    assert files.keys() == {".gitignore", "run.json", "predictions.jsonl", "metrics.json"}
     assert b"secret" not in b"".join(files.values())
     record = json.loads(files["run.json"])
-    assert record["format"] == 1 and "numpy" in record["versions"]
+    assert record["format"] == 2 and "numpy" in record["versions"]
 
 
 def test_the_name_follows_from_the_settings(store, demo_cases, results):
@@ -44,7 +44,7 @@ def test_the_name_follows_from_the_settings(store, demo_cases, results):
         return store(**same | changes).name
 
     assert named(source="moved", details={"device": "cpu"}, seconds=3.0, prompt_tokens=9) == name
-    assert named(examples=demo_cases[::-1]) == name
+    assert named(examples=[*demo_cases[:8], *demo_cases[:7:-1]]) == name
     assert len(read_runs(results)) == 1
     changes = [{"seed": 1}, {"settings": {}}, {"examples": demo_cases[1:]}, {"decode": "free"}]
     assert len({name, *(named(**change) for change in changes)}) == 5
@@ -74,8 +74,8 @@ def test_unlabelled_cases_get_predictions_but_no_row(store, demo_cases, results)
 
 
 def test_a_crash_at_any_step_leaves_the_old_run_or_the_new(store, results, tmp_path, monkeypatch):
-    new = contents(store(right=12, reply="new").path)
-    run = store(right=4, reply="old")
+    new = contents(store(reply="new").path)
+    run = store(reply="old")
     old, steps = contents(run.path), count()
 
     def after_a_copy(call):
@@ -90,7 +90,7 @@ def test_a_crash_at_any_step_leaves_the_old_run_or_the_new(store, results, tmp_p
     with monkeypatch.context() as patch:
         for name in ("rename", "replace", "unlink", "rmdir"):
             patch.setattr(os, name, after_a_copy(getattr(os, name)))
-        store(right=12, reply="new")
+        store(reply="new")
     survivors = []
     for crashed in (tmp_path / "crashes").iterdir():
         (survivor,) = read_runs(crashed)
@@ -124,7 +124,7 @@ def test_writers_at_the_same_time_lose_no_row(store, results):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))
     runs, board = read_runs(results), (results / "leaderboard.csv").read_text(encoding="utf-8")
-    assert len(runs) == 5 and all(run.name in board for run in runs)
+    assert len(runs) == 8 and all(run.name in board for run in runs)
 
 
 def test_finding_a_run(store, results):
@@ -140,14 +140,14 @@ def test_finding_a_run(store, results):
 @pytest.mark.parametrize(
     ("file", "text", "message"),
     [
-        ("run.json", '{"format": 2}', "Upgrade charge-harness"),
-        ("run.json", "<<<<<<< HEAD", "run.json: the file is damaged"),
+        ("run.json", '{"format": 3}', "Upgrade charge-harness"),
+        ("run.json", "<<<<<<< HEAD", "run.json: the file is missing or damaged"),
         ("run.json", '{"format": 1}', "dataset: Field required"),
-        ("metrics.json", "[]", "metrics.json: the file is damaged"),
-        ("predictions.jsonl", '{"id": "1"}', "predictions.jsonl: the file is damaged"),
+        ("metrics.json", "[]", "metrics.json: the file is missing or damaged"),
+        ("predictions.jsonl", '{"id": "1"}', "predictions.jsonl: the file is missing or damaged"),
     ],
 )
 def test_a_bad_file_gets_one_clear_message(store, results, file, text, message):
     (store().path / file).write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=message):
-        read_runs(results)[0].predictions()
+        find_run(results, "model").predictions()

@@ -77,7 +77,7 @@ def test_predict_reads_text_standard_input_or_a_file_of_cases(cli, server, monke
     ("call", "message"),
     [
         (lambda: api.evaluate(lambda case: ""), "name="),
-        (lambda: api.evaluate(print, dry_run=True), "no dry_run"),
+        (lambda: api.evaluate(print, method="fixed-1"), "--method needs --model"),
         (lambda: api.predict("trained/x", [Case("1", "Facts.", "Liu")]), "list of cases"),
         (lambda: api.predict("trained/x", "Facts."), "list of cases"),
     ],

@@ -23,6 +23,14 @@ def attend(queries: Tensor, cache: Tensor, scale: float) -> Tensor:
     return F.scaled_dot_product_attention(queries, keys, values, mask, scale=scale, enable_gqa=True)
 
 
+def attend_to_tree(queries: Tensor, cache: Tensor, lineage: Tensor, scale: float) -> Tensor:
+    """The last positions are a tree's nodes. Each reads the stem and its own lineage."""
+    mask = F.pad(lineage, (cache.shape[2] - len(lineage), 0), value=True)
+    return F.scaled_dot_product_attention(
+        queries, cache[:1], cache[1:], mask, scale=scale, enable_gqa=True
+    )
+
+
 def attend_together(queries: Tensor, caches: list[Tensor], stem: int, scale: float) -> Tensor:
     """One token of each sequence, on a CPU. Reading the caches is the cost, so the `stem`
     positions that they share are read once."""

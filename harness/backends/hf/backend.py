@@ -2,24 +2,34 @@
 
 import sys
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from harness.backends.hf.decoding import ConstrainedDecoder, Decoder, FreeDecoder, Tokens
+from harness.backends.hf.decoding import (
+    ConstrainedDecoder,
+    Decoder,
+    FreeDecoder,
+    Ranker,
+    Tokens,
+    likeliest,
+    sampler,
+)
 from harness.backends.local import (
     DEFAULT_MAX_TOKENS,
     ChatEncoder,
     fitting_chunks,
     free_memory,
+    piece_encoder,
     prompt_room,
     public_arguments,
     template_fields,
 )
 from harness.backends.options import ModelOptions
 from harness.backends.protocol import Deliver, Request
+from harness.backends.ranking import ChargeTree
+from harness.backends.rounds import InRounds
 from harness.errors import HarnessError, InputError
 from harness.hardware import choose_device, describe, has_bfloat16
 from harness.hub import loading, pin_revision
@@ -27,10 +37,11 @@ from harness.hub import loading, pin_revision
 REQUESTS_PER_CHUNK = 2048
 
 
-class TransformersBackend:
+class TransformersBackend(InRounds):
+    cases_at_once = REQUESTS_PER_CHUNK
+
     def __init__(self, name: str, options: ModelOptions) -> None:
-        if options.temperature:
-            raise InputError("hf/ decodes greedily. Leave out --temperature, or use vllm/.")
+        super().__init__()
         if unknown := set(options.request_field) - {"chat_template_kwargs"}:
             raise InputError(
                 f"hf/ does not take the request field {min(unknown)}, only chat_template_kwargs."
@@ -41,7 +52,6 @@ class TransformersBackend:
         self._max_tokens = options.max_tokens or DEFAULT_MAX_TOKENS
         self._batch_size = options.batch_size or (32 if self._device.type == "cuda" else 16)
         self._model: Any = None
-        self._encode_piece = cache(self._piece_tokens)
         self.identity = {
             "backend": "hf",
             "model": name,
@@ -53,6 +63,9 @@ class TransformersBackend:
             "chat_template_kwargs": template_fields(options),
             "engine_args": public_arguments(options.engine_arg),
         }
+        self.is_random = bool(options.temperature)
+        if self.is_random:
+            self.identity["temperature"] = options.temperature
         self.details = {"device": describe(self._device), "batch_size": self._batch_size}
 
     def generate(self, requests: Iterator[Request], deliver: Deliver) -> None:
@@ -68,7 +81,7 @@ class TransformersBackend:
                 except torch.OutOfMemoryError:
                     self._shrink_batch()
 
-    def close(self) -> None:
+    async def close(self) -> None:
         if self._model is not None:
             self._model = None
             free_memory()
@@ -82,6 +95,7 @@ class TransformersBackend:
             pinned = {} if Path(self._name).is_dir() else {"revision": self.identity["revision"]}
             self._tokenizer = AutoTokenizer.from_pretrained(self._name, **pinned)
             self._encode_chat = ChatEncoder(self._name, self._tokenizer, self._options)
+            self._encode_piece = piece_encoder(self._tokenizer)
             arguments = {"dtype": self.identity["dtype"], "device_map": self._device, **pinned}
             model = AutoModelForCausalLM.from_pretrained(
                 self._name, **(arguments | self._options.engine_arg)
@@ -116,17 +130,15 @@ class TransformersBackend:
             deliver(pending.pop(key)[0], decoder.reply)
 
     def _decoder(self, request: Request, prompt: Tokens) -> Decoder:
-        if request.form:
-            return ConstrainedDecoder(prompt, self._max_tokens, request.form, self._encode_piece)
-        return FreeDecoder(prompt, self._max_tokens, self._stops, self._tokenizer)
-
-    def _piece_tokens(self, piece: str) -> Tokens:
-        # Some tokenizers treat a text's start apart, so a later piece is read after a colon.
-        lead = ":" if piece.startswith(" ") else ""
-        lead_tokens, tokens = self._tokenizer([lead, lead + piece], add_special_tokens=False)[
-            "input_ids"
-        ]
-        return tokens[len(lead_tokens) :]
+        temperature, form = self._options.temperature, request.form
+        pick = (
+            sampler(temperature, request.seed) if temperature and not request.greedy else likeliest
+        )
+        if not form:
+            return FreeDecoder(prompt, self._max_tokens, self._stops, self._tokenizer, pick)
+        if request.ranks:
+            return Ranker(ChargeTree(prompt, form, self._encode_piece))
+        return ConstrainedDecoder(prompt, self._max_tokens, form, self._encode_piece, pick)
 
     def _shrink_batch(self) -> None:
         if self._batch_size == 1:

@@ -1,21 +1,38 @@
-"""Choosing one reply's tokens, freely or within an answer form."""
+"""Choosing one reply's tokens, freely or within an answer form, or ranking its charges."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from harness.backends.protocol import Reply
+from harness.backends.ranking import ChargeTree, Path
 from harness.prompting.answers import AnswerForm
 
 Tokens = list[int]
+Pick = Callable[[Tensor], int]
+
+
+def likeliest(logits: Tensor) -> int:
+    return int(logits.argmax())
+
+
+def sampler(temperature: float, seed: int) -> Pick:
+    generator = torch.Generator().manual_seed(seed)
+
+    def draw(logits: Tensor) -> int:
+        chances = (logits.float().cpu() / temperature).softmax(-1)
+        return int(torch.multinomial(chances, 1, generator=generator))
+
+    return draw
 
 
 class Decoder(ABC):
     """One request on its way through the model."""
 
-    def __init__(self, prompt: Tokens, max_tokens: int) -> None:
+    def __init__(self, prompt: Tokens, max_tokens: int, pick: Pick = likeliest) -> None:
         self.tokens = list(prompt)
         """The prompt, then the reply so far. It may run ahead with tokens that are forced."""
         self.limit = len(prompt) + max_tokens
@@ -23,22 +40,28 @@ class Decoder(ABC):
         self.reply: Reply | None = None
         """Set once it is finished."""
         self._start = len(prompt)
+        self._pick = pick
 
     @abstractmethod
     def choose(self, logits: Tensor) -> None:
-        """Take the likeliest token that may follow `tokens`."""
+        """Take in the logits of what follows `tokens`."""
 
 
 class FreeDecoder(Decoder):
     def __init__(
-        self, prompt: Tokens, max_tokens: int, stops: Collection[int], tokenizer: Any
+        self,
+        prompt: Tokens,
+        max_tokens: int,
+        stops: Collection[int],
+        tokenizer: Any,
+        pick: Pick = likeliest,
     ) -> None:
-        super().__init__(prompt, max_tokens)
+        super().__init__(prompt, max_tokens, pick)
         self._stops = stops
         self._tokenizer = tokenizer
 
     def choose(self, logits: Tensor) -> None:
-        self.tokens.append(int(logits.argmax()))
+        self.tokens.append(self._pick(logits))
         stopped = self.tokens[-1] in self._stops
         if stopped or len(self.tokens) >= self.limit:
             written = self.tokens[self._start :]
@@ -52,9 +75,14 @@ class FreeDecoder(Decoder):
 
 class ConstrainedDecoder(Decoder):
     def __init__(
-        self, prompt: Tokens, max_tokens: int, form: AnswerForm, encode: Callable[[str], Tokens]
+        self,
+        prompt: Tokens,
+        max_tokens: int,
+        form: AnswerForm,
+        encode: Callable[[str], Tokens],
+        pick: Pick = likeliest,
     ) -> None:
-        super().__init__(prompt, max_tokens)
+        super().__init__(prompt, max_tokens, pick)
         self._encode = encode
         self._text = ""
         self._pieces = form.pieces()
@@ -63,7 +91,7 @@ class ConstrainedDecoder(Decoder):
 
     def choose(self, logits: Tensor) -> None:
         allowed = self._allowed()
-        self._take(allowed[int(logits[allowed].argmax())])
+        self._take(allowed[self._pick(logits[allowed])])
         self._take_forced()
 
     def _open(self, options: list[str]) -> None:
@@ -93,3 +121,25 @@ class ConstrainedDecoder(Decoder):
                 return
         if len(self.tokens) >= self.limit:
             self.reply = Reply(self._text, "cut_off", self._start, written)
+
+
+class Ranker(Decoder):
+    """Writes nothing. After its stem, an engine feeds it the logits that follow each path."""
+
+    def __init__(self, tree: ChargeTree) -> None:
+        self.paths = list(tree.branches)[1:]
+        super().__init__(tree.stem, len(self.paths))
+        self.has_read_stem = False
+        self._tree = tree
+        self._found: dict[Path, dict[int, float]] = {}
+
+    def choose(self, logits: Tensor) -> None:
+        self.has_read_stem = True
+        self.record((), logits)
+
+    def record(self, path: Path, logits: Tensor) -> None:
+        tokens = self._tree.branches[path]
+        chances = logits.float().log_softmax(-1)[tokens].tolist()
+        self._found[path] = dict(zip(tokens, chances, strict=True))
+        if len(self._found) == len(self._tree.branches):
+            self.reply = self._tree.reply(self._found)

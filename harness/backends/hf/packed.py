@@ -2,7 +2,8 @@
 
 Each step packs into one row the next tokens of every running reply and a stretch of the next
 prompt. Attention keeps the sequences apart. Prompts arrive sorted, so each shares its longest
-prefix with the one before it, and copies that prefix's keys and values.
+prefix with the one before it, and copies that prefix's keys and values. A ranking feeds its
+whole tree of charges in one step after its prompt.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,14 +16,16 @@ import torch
 from torch import Tensor
 from transformers import AttentionInterface
 
-from harness.backends.hf.attention import attend, attend_together
-from harness.backends.hf.decoding import Decoder
+from harness.backends.hf.attention import attend, attend_to_tree, attend_together
+from harness.backends.hf.decoding import Decoder, Ranker
+from harness.backends.ranking import Path
 
 ATTENTION = "charge_harness_packed"
 MODEL_TYPES = {"llama", "mistral", "qwen2", "qwen3"}
 PROMPT_TOKENS_PER_STEP = {"cpu": 512, "cuda": 4096}
 # Sharing fewer positions than this saves less than it costs.
 SHORTEST_STEM = 256
+LOGIT_ROWS = 256
 
 
 def supports(config: Any) -> bool:
@@ -44,6 +47,8 @@ class _Sequence:
     """How many positions it has in common with the running sequence before it."""
     fed: int = 0
     """How many tokens it feeds in this step."""
+    lineage: Tensor | None = None
+    """Set while it feeds a tree."""
 
     @property
     def waiting(self) -> int:
@@ -74,6 +79,13 @@ def generate_packed(model: Any, decoders: Sequence[Decoder], batch_size: int) ->
             sequence.fed = min(sequence.waiting, budget)
         prefilling = any(sequence.fed < sequence.waiting for sequence in running.values())
         _step(model, list(running.values()))
+        for sequence in running.values():
+            if (
+                isinstance(ranker := sequence.decoder, Ranker)
+                and ranker.has_read_stem
+                and not ranker.reply
+            ):
+                _feed_tree(model, sequence, ranker)
         for row in [row for row, sequence in running.items() if sequence.decoder.reply]:
             del running[row]
             _find_shared(list(running.values()))
@@ -129,18 +141,43 @@ def _step(model: Any, sequences: list[_Sequence]) -> None:
         positions += range(sequence.cached, end)
         if sequence.fed == sequence.waiting:
             choosing[len(tokens) - 1] = sequence.decoder
-    states = model.base_model(
-        input_ids=torch.tensor([tokens], device=model.device),
-        position_ids=torch.tensor([positions], device=model.device),
-        use_cache=False,
-        groups=_grouped(sequences),
-    ).last_hidden_state[0]
+    states = _forward(model, tokens, positions, _grouped(sequences))
     for sequence in sequences:
         sequence.cached += sequence.fed
     if choosing:
         logits = model.lm_head(states[list(choosing)]).float().cpu()  # (choosing, vocabulary)
         for decoder, row in zip(choosing.values(), logits, strict=True):
             decoder.choose(row)
+
+
+@torch.inference_mode()
+def _feed_tree(model: Any, sequence: _Sequence, ranker: Ranker) -> None:
+    paths = ranker.paths
+    sequence.fed, sequence.lineage = len(paths), _lineage(paths).to(model.device)
+    positions = [sequence.cached + len(path) - 1 for path in paths]
+    states = _forward(model, [path[-1] for path in paths], positions, [_Group([sequence], 0)])
+    logits = (row for rows in states.split(LOGIT_ROWS) for row in model.lm_head(rows).cpu())
+    for path, row in zip(paths, logits, strict=True):
+        ranker.record(path, row)
+
+
+def _lineage(paths: list[Path]) -> Tensor:
+    """(nodes, nodes): whether the column's node lies on the way to the row's. Parents are first."""
+    rows = {path: row for row, path in enumerate(paths)}
+    lineage = torch.eye(len(paths), dtype=torch.bool)
+    for path, row in rows.items():
+        if len(path) > 1:
+            lineage[row] |= lineage[rows[path[:-1]]]
+    return lineage
+
+
+def _forward(model: Any, tokens: list[int], positions: list[int], groups: list[_Group]) -> Tensor:
+    return model.base_model(
+        input_ids=torch.tensor([tokens], device=model.device),
+        position_ids=torch.tensor([positions], device=model.device),
+        use_cache=False,
+        groups=groups,
+    ).last_hidden_state[0]
 
 
 def _attention(
@@ -165,6 +202,8 @@ def _attention(
         start += queries.shape[2]
         if len(caches) > 1:
             outputs.append(attend_together(queries, caches, group.stem, scaling))
+        elif (lineage := group.sequences[0].lineage) is not None:
+            outputs.append(attend_to_tree(queries, caches[0], lineage, scaling))
         else:
             outputs.append(attend(queries, caches[0], scaling))
     return torch.cat(outputs, dim=2).transpose(1, 2), None

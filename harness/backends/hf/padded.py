@@ -1,24 +1,48 @@
 """Generation through transformers' own `generate`, which every causal model supports."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import GenerationConfig
 
-from harness.backends.hf.decoding import Decoder
+from harness.backends.hf.decoding import Decoder, Ranker
 
 
 def generate_padded(model: Any, decoders: Sequence[Decoder], batch_size: int) -> Iterator[int]:
     """Run the decoders in batches of like length, yielding each one's position."""
     model.generation_config = GenerationConfig(pad_token_id=0)  # drops the model's own sampling
+    order = []
+    for row, decoder in enumerate(decoders):
+        if isinstance(decoder, Ranker):
+            _rank(model, decoder)
+            yield row
+        else:
+            order.append(row)
     # The longest go first, so that a lack of memory shows at once.
-    order = sorted(range(len(decoders)), key=lambda row: -len(decoders[row].tokens))
+    order.sort(key=lambda row: -len(decoders[row].tokens))
     for start in range(0, len(order), batch_size):
         rows = order[start : start + batch_size]
         _generate_batch(model, [decoders[row] for row in rows])
         yield from rows
+
+
+@torch.inference_mode()
+def _rank(model: Any, ranker: Ranker) -> None:
+    """Read the stem once, then each longest path on a copy of its cache."""
+    stem = model(torch.tensor([ranker.tokens], device=model.device), use_cache=True)
+    ranker.choose(stem.logits[0, -1])
+    # transformers renamed it within version 5, and recurrent models have names of their own.
+    cache_name = next((name for name in ("cache", "past_key_values") if name in stem), None)
+    parents = {path[:-1] for path in ranker.paths}
+    for path in (path for path in ranker.paths if path not in parents):
+        tokens = list(path) if cache_name else [*ranker.tokens, *path]
+        cache = {cache_name: deepcopy(stem[cache_name])} if cache_name else {}
+        output = model(torch.tensor([tokens], device=model.device), **cache)
+        for depth, logits in enumerate(output.logits[0, -len(path) :], 1):
+            ranker.record(path[:depth], logits)
 
 
 def _generate_batch(model: Any, decoders: list[Decoder]) -> None:

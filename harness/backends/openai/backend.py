@@ -1,14 +1,14 @@
 """`openai/`: any server with OpenAI's `/chat/completions`."""
 
-import asyncio
-from collections.abc import Coroutine, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import TYPE_CHECKING
 
 from harness.backends.openai.endpoint import Endpoint
 from harness.backends.options import ModelOptions
 from harness.backends.protocol import Deliver, Request
 from harness.errors import InputError
+
+if TYPE_CHECKING:
+    from harness.backends.openai.session import Session
 
 
 class OpenAIBackend:
@@ -30,25 +30,18 @@ class OpenAIBackend:
             "request": self._fields,
         }
         self.details = {"concurrency": options.concurrency}
+        self.cases_at_once = options.concurrency
+        self.is_random = self._fields.get("temperature") != 0 and "seed" not in self._fields
+        self._session: Session | None = None
 
-    def generate(self, requests: Iterator[Request], deliver: Deliver) -> None:
-        from harness.backends.openai.session import Session
+    async def send(self, request: Request, deliver: Deliver) -> None:
+        if not self._session:  # importing the client is slow, and stored replies need none
+            from harness.backends.openai.session import Session
 
-        _run_apart(Session(self._endpoint, self._fields, self._options).run(requests, deliver))
+            self._session = Session(self._endpoint, self._fields, self._options)
+        deliver(request, await self._session.answer(request))
 
-    def close(self) -> None:
-        """Each pass closes its own connections."""
-
-
-def _run_apart(work: Coroutine[Any, Any, None]) -> None:
-    """Run on a thread of its own, because a notebook's thread already has an event loop."""
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(work)
-    try:
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                thread.submit(loop.run_until_complete, task).result()
-            finally:
-                loop.call_soon_threadsafe(task.cancel)  # Ctrl-C must stop the spending too
-    finally:
-        loop.close()
+    async def close(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            await session.close()

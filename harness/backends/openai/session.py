@@ -1,7 +1,6 @@
-"""One pass over the requests: concurrent, retried, and stopped once it cannot succeed."""
+"""Asking a server: concurrent, retried, and stopped once it cannot succeed."""
 
 import asyncio
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -19,7 +18,7 @@ from harness.backends.openai.responses import (
     read_error,
 )
 from harness.backends.options import ModelOptions
-from harness.backends.protocol import Deliver, Reply, Request
+from harness.backends.protocol import GivenUp, Reply, Request
 from harness.errors import HarnessError
 
 # This many requests given up with no success between them mean that the service is down.
@@ -27,6 +26,9 @@ GIVEN_UP_IN_A_ROW = 12
 FIRST_CONNECTION_ATTEMPTS = 3
 REJECTIONS = 3
 HARMLESS_TEXT = "Reply briefly."
+INCOMPLETE = (
+    "The run is incomplete and gets no row. The same command asks only for what is missing."
+)
 
 
 class Session:
@@ -37,13 +39,10 @@ class Session:
         self._headers = endpoint.headers(openai.omit)
         self._limiter = Limiter(options.concurrency)
         self._stopped = asyncio.Event()
-        self._errors: list[Exception] = []
-        self._given_up: list[str] = []
+        self._cause_of_stop = ""
         self._in_a_row = 0
         self._reached = False
         self._short_prompts_fit = False
-
-    async def run(self, requests: Iterator[Request], deliver: Deliver) -> None:
         self._client = openai.AsyncOpenAI(
             api_key="set in the headers",
             base_url=self._endpoint.url,
@@ -51,29 +50,18 @@ class Session:
             timeout=openai.Timeout(self._options.timeout, connect=10),
             http_client=openai.DefaultAioHttpClient(),
         )
-        async with self._client:
-            workers = (self._work(requests, deliver) for _ in range(self._options.concurrency))
-            await asyncio.gather(*workers)
-        if self._errors:
-            raise self._errors[0]
-        if self._given_up:
-            raise HarnessError(
-                f"{self._endpoint.url} kept failing on {len(self._given_up)} request(s), last with "
-                f"{self._given_up[-1].rstrip('.')}. The run is incomplete and gets no row. The "
-                "same command asks only for what is missing."
-            )
 
-    async def _work(self, requests: Iterator[Request], deliver: Deliver) -> None:
-        # After a failure the other workers still finish what is in flight, which is paid for.
-        try:
-            while not self._stopped.is_set() and (request := next(requests, None)):
-                if reply := await self._answer(request):
-                    self._in_a_row = 0
-                    self._short_prompts_fit |= reply.outcome == "answered"
-                    deliver(request, reply)
-        except Exception as error:
-            self._errors.append(error)
-            self._stopped.set()
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def answer(self, request: Request) -> Reply:
+        """After a stop, what is in flight still gets its reply, which is paid for."""
+        reply = await self._answer(request)
+        if not reply:
+            raise HarnessError(self._cause_of_stop)
+        self._in_a_row = 0
+        self._short_prompts_fit |= reply.outcome == "answered"
+        return reply
 
     async def _answer(self, request: Request) -> Reply | None:
         failures: list[Passing] = []
@@ -93,13 +81,14 @@ class Session:
             if not self._reached and len(failures) >= FIRST_CONNECTION_ATTEMPTS:
                 raise self._fatal(result.message, "Check that the server runs, and --base-url.")
             if (wait := wait_before_retry(failures)) is None:
-                self._give_up(result)
-                return None
+                raise self._give_up(result)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stopped.wait(), wait)
 
     def _fatal(self, message: str, remedy: str) -> HarnessError:
-        return HarnessError(f"{self._endpoint.url}: {message.rstrip('.')}. {remedy}")
+        self._cause_of_stop = f"{self._endpoint.url}: {message.rstrip('.')}. {remedy}"
+        self._stopped.set()
+        return HarnessError(self._cause_of_stop)
 
     async def _control(self, request: Request) -> Result | None:
         """Send the same settings with harmless text. If that passes, they are not at fault."""
@@ -121,12 +110,13 @@ class Session:
         control = overflow if self._short_prompts_fit else await self._control(request)
         return overflow if isinstance(control, Reply) else control
 
-    def _give_up(self, failure: Passing) -> None:
+    def _give_up(self, failure: Passing) -> HarnessError:
         asked = f" (it asks to wait {failure.retry_after:.0f} s)" if failure.retry_after else ""
-        self._given_up.append(failure.message + asked)
+        message = f"kept failing, last with {failure.message.rstrip('.')}{asked}"
         self._in_a_row += 1
         if self._in_a_row >= max(GIVEN_UP_IN_A_ROW, self._options.concurrency):
-            self._stopped.set()
+            return self._fatal(message, INCOMPLETE)
+        return GivenUp(f"{self._endpoint.url} {message}. {INCOMPLETE}")
 
     async def _attempt(self, request: Request) -> Result | None:
         """Send the request once, unless the session has stopped."""

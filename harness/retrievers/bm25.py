@@ -2,12 +2,13 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 from rank_bm25 import BM25Okapi
 
+from harness.cases import Case
 from harness.datasets.text import CHINESE
 
 WORD = re.compile(r"\w+")
@@ -71,8 +72,5 @@ class Bm25Index:
         return self._postings.setdefault(word, found)
 
 
-def best(scores: np.ndarray, count: int) -> list[int]:
-    """The positions of the highest scores, highest first. The earlier position wins a tie."""
-    count = min(count, len(scores))
-    candidates = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return candidates[np.argsort(-scores[candidates], kind="stable")][:count].tolist()
+def bm25(cases: Sequence[Case], pool: Sequence[Case]) -> Iterator[np.ndarray]:
+    return Bm25Index(case.facts for case in pool).scores(case.facts for case in cases)

@@ -1,0 +1,1 @@
+"""LLMs, trained models, functions, files and their combinations, behind one interface."""

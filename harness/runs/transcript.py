@@ -1,0 +1,65 @@
+"""`transcript.jsonl`: for each case, what was sent and what came back."""
+
+import json
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from harness.backends.asking import Exchange
+    from harness.strategies.driver.answer import Answer
+
+
+@dataclass(frozen=True)
+class CaseRecord:
+    """A line of the file."""
+
+    id: str
+    messages: list[dict[str, str]]
+    """The first prompt."""
+    demonstrations: list[str]
+    """Ids in the training split."""
+    reply: str | None
+    """The text that was read, or the charges as JSON where no single text gave them."""
+    candidates: list[str] = field(default_factory=list)
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    """Every request, where there were several."""
+    events: list[str] = field(default_factory=list)
+
+
+def transcript_line(answer: "Answer") -> str:
+    prediction, reply = answer.prediction, answer.reply
+    if reply is None:
+        given = {
+            name or "charges": [*charges, *prediction.off_list.get(name, ())]
+            for name, charges in prediction.charges.items()
+        }
+        reply = json.dumps(given, ensure_ascii=False)
+    line: dict[str, Any] = {
+        "id": prediction.id,
+        "messages": answer.exchanges[0].question.messages if answer.exchanges else [],
+        "demonstrations": answer.demonstrations,
+        "reply": reply,
+        "outcome": prediction.outcome,
+    }
+    optional: dict[str, Any] = {"candidates": answer.candidates, "events": sorted(answer.events)}
+    if [exchange.reply.text for exchange in answer.sent] != [reply]:
+        abandoned = [_step(exchange) | {"abandoned": True} for exchange in answer.abandoned]
+        optional["steps"] = [*abandoned, *map(_step, answer.exchanges)]
+    line |= {key: value for key, value in optional.items() if value}
+    return json.dumps(line, ensure_ascii=False) + "\n"
+
+
+def _step(exchange: "Exchange") -> dict[str, Any]:
+    question, reply = exchange.question, exchange.reply
+    step: dict[str, Any] = {
+        "step": question.step,
+        "defendant": question.defendant,
+        "model": exchange.model,
+        "sample": question.draw[1] if question.draw else None,
+        "messages": question.messages,
+        "reply": reply.text,
+        "outcome": reply.outcome,
+    }
+    if question.form and reply.likelihoods:
+        step["likelihoods"] = list(zip(question.form.charges, reply.likelihoods, strict=True))
+    return step

@@ -1,0 +1,58 @@
+"""Reading a reply: exactly where it has a form, and by a model's restatement where it is prose."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from harness.alignment import Aligner
+from harness.backends.asking import Asker, Question
+from harness.cases import Case, Dataset, Prediction
+from harness.datasets.limits import REPLY_CHARACTERS
+from harness.files import digest
+from harness.prompting.templates import Template, find_template
+from harness.strategies.driver.answer import Answer
+
+STEP = "restate"
+ALIGNER_VERSION = 2
+"""Goes up when the same reply may be read another way."""
+
+
+class Reader:
+    def __init__(self, dataset: Dataset, asker: Asker | None = None) -> None:
+        self.aligner = Aligner(dataset.charges)
+        self.asker = asker
+        self._dataset = dataset
+
+    @property
+    def identity(self) -> dict[str, object]:
+        aliases = [(charge.name, charge.aliases) for charge in self._dataset.charges]
+        reader = self.asker and [self.asker.backend.identity, digest(self._template.text)]
+        return {
+            "aligner": ALIGNER_VERSION,
+            "aliases_hash": digest(aliases),
+            "reader": self.asker.spec if self.asker else "none",
+            "reader_hash": reader and digest(reader),
+        }
+
+    async def read(self, case: Case, text: str, marker: str = "") -> Answer:
+        if len(text) > REPLY_CHARACTERS:
+            return Answer(Prediction.empty(case, "unreadable"), text)
+        found = self.aligner.read(case, text, marker)
+        answer = Answer(found.prediction, text)
+        if found.copied_placeholder:
+            answer = replace(answer, events=frozenset({"placeholder"}))
+        if found.way == "form" or not (found.named or any(found.prediction.charges.values())):
+            return answer
+        if self.asker and found.named:
+            names = tuple(filter(None, case.defendants))
+            variables = {"reply": text, "defendants": names, "charge_names": found.named}
+            exchange = await self.asker.ask(Question(STEP, self._template.render(variables)))
+            answer = replace(answer, exchanges=(exchange,))
+            if exchange.reply.outcome == "answered" and (
+                restated := self.aligner.read_restatement(case, found, exchange.reply.text)
+            ):
+                return replace(answer, prediction=replace(restated, read="restated"))
+        return replace(answer, prediction=replace(found.prediction, read="guessed"))
+
+    @cached_property
+    def _template(self) -> Template:
+        return find_template(STEP, self._dataset.language)
