@@ -13,9 +13,10 @@ from harness.datasets import load_dataset
 from harness.errors import InputError
 from harness.reporting.comparison import compare_runs
 from harness.reporting.leaderboard import COLUMNS, leaderboard_rows, write_leaderboard
-from harness.runs.folder import Run, find_run, read_runs
+from harness.runs.folder import Run
 from harness.runs.plan import Plan, make_plan
 from harness.runs.predicting import predict_cases
+from harness.runs.results import find_run, read_runs
 from harness.runs.running import Evaluation
 from harness.runs.settings import Spec
 from harness.runs.train import TrainSettings

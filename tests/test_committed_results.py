@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.datasets import load_dataset
 from harness.models.folder import model_folders
-from harness.runs.folder import read_runs
+from harness.runs.results import read_runs
 from harness.scoring import point_scores
 
 ROOT = Path(__file__).parents[1]

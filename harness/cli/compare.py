@@ -11,7 +11,7 @@ from rich.text import Text
 from harness.reporting.comparison import compare_runs
 from harness.reporting.leaderboard import SUBSETS
 from harness.reporting.terminal import HEADINGS, counted, new_table, plain, show, with_interval
-from harness.runs.folder import find_run
+from harness.runs.results import find_run
 from harness.scoring.paired import Comparison
 
 SHOWN = 8

@@ -17,7 +17,7 @@ from harness.reporting.leaderboard import (
     write_leaderboard,
 )
 from harness.reporting.terminal import LEGEND, plain, show
-from harness.runs.folder import read_runs
+from harness.runs.results import read_runs
 from harness.scoring import METRICS
 
 WHOLE = ("dataset", "split", "source", "subset")

@@ -10,7 +10,8 @@ from typing import Any
 
 from harness.files import replacing
 from harness.reporting.terminal import print_runs
-from harness.runs.folder import Run, locked, read_runs
+from harness.runs.folder import Run
+from harness.runs.results import locked, read_runs
 from harness.scoring import METRICS
 
 __all__ = ["leaderboard_rows", "print_runs", "write_leaderboard"]

@@ -19,7 +19,8 @@ from harness.errors import HarnessError, InputError
 from harness.files import replacing_folder
 from harness.reporting.leaderboard import leaderboard_rows, leagues
 from harness.reporting.tables import title
-from harness.runs.folder import Run, locked, read_runs
+from harness.runs.folder import Run
+from harness.runs.results import locked, read_runs
 from harness.scoring.verdicts import judge
 
 PAGE = Path(__file__).with_name("page")

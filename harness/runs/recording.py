@@ -12,9 +12,11 @@ from harness.files import digest
 from harness.predictors.combined import Cascade
 from harness.predictors.protocol import Predictor
 from harness.runs.benchmark import Benchmark
-from harness.runs.folder import Run, RunInfo, write_run
+from harness.runs.folder import Run
+from harness.runs.info import RunInfo
 from harness.runs.plan import Plan
 from harness.runs.transcript import transcript_line
+from harness.runs.writing import write_run
 from harness.strategies.driver.answer import Answer
 
 Describe = Callable[[list[Prediction]], Mapping[str, Any]]

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from harness.datasets import load_dataset
-from harness.runs.folder import RunInfo, write_run
+from harness.runs.info import RunInfo
+from harness.runs.writing import write_run
 from tests.scoring.builders import right_on
 
 

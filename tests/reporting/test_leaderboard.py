@@ -9,7 +9,8 @@ from rich.cells import cell_len
 
 from harness.cases import Prediction
 from harness.reporting.leaderboard import print_runs, write_leaderboard
-from harness.runs.folder import RunInfo, write_run
+from harness.runs.info import RunInfo
+from harness.runs.writing import write_run
 
 PROMISED = (
     "run, dataset, split, subset, model, method, template, decode, variant, seed, source, cases, "

@@ -7,7 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from harness.cases import Example, Prediction, Span
 from harness.datasets import load_dataset
-from harness.runs.folder import RunInfo, write_run
+from harness.runs.info import RunInfo
+from harness.runs.writing import write_run
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>bold</b>'
 FACTS = f"𠮷😀甲持刀抢劫。{MARKUP}"

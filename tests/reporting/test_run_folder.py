@@ -13,7 +13,9 @@ import pytest
 from harness.cases import Example, Span
 from harness.errors import InputError
 from harness.reporting.leaderboard import write_leaderboard
-from harness.runs.folder import RunInfo, find_run, read_runs, write_run
+from harness.runs.info import RunInfo
+from harness.runs.results import find_run, read_runs
+from harness.runs.writing import write_run
 from tests.scoring.builders import example, prediction
 
 
