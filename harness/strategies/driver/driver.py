@@ -24,7 +24,7 @@ from harness.strategies.driver.spool import Spool
 from harness.strategies.driver.tally import Tally
 from harness.strategies.driver.voting import more_wanted, vote
 
-CALIBRATION_CASES = 32
+CALIBRATION_CASES = 16
 BLANK_CASE = Example(Case("blank", "N/A"))
 
 
