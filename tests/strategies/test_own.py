@@ -14,7 +14,7 @@ TWO_STEP = """\
 async def two_step(case, llm):
     notes = await llm.ask(f"What did each defendant do?\\n\\n{case.facts}")
     return await llm.ask(f"{case.facts}\\n\\n{notes}\\n\\nGive each one of: {', '.join(llm.charges)}")
-"""
+"""  # noqa: E501
 
 
 @pytest.fixture
