@@ -9,8 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.reporting.comparison import compare_runs
-from harness.reporting.leaderboard import SUBSETS
+from harness.reporting.labels import describe, labels_of, marked
 from harness.reporting.terminal import HEADINGS, counted, new_table, plain, show, with_interval
+from harness.runs.folder import SUBSETS
 from harness.runs.results import find_run
 from harness.scoring.paired import Comparison
 
@@ -31,12 +32,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     a, b = find_run(args.results, args.a), find_run(args.results, args.b)
     comparison = compare_runs(a, b, args.subset, args.dataset)
+    labels = labels_of([a, b])
     if args.json:
         record = {"a": a.name, "b": b.name, "subset": args.subset, **asdict(comparison)}
+        record["labels"] = dict(zip("ab", labels, strict=True))
         print(json.dumps(record, ensure_ascii=False, indent=2))
         return 0
     cases = f"{a.info.dataset} {a.info.split}, {args.subset}: {counted(comparison.cases, 'case')}"
-    show(plain(f"A  {a.name}"), plain(f"B  {b.name}"), Text(), plain(cases, "bold"))
+    for letter, run, label in zip("AB", (a, b), labels, strict=True):
+        show(plain(f"{letter}  {run.name}"), plain(f"   {marked(describe(label), label)}"))
+    show(Text(), plain(cases, "bold"))
     show(_metrics_table(comparison), plain(CAUTION, "dim"), Text())
     for verb, ids in (("won", comparison.won), ("lost", comparison.lost)):
         listed = ", ".join(ids[:SHOWN]) + (", ..." if len(ids) > SHOWN else "")

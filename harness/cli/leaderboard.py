@@ -9,19 +9,19 @@ from rich.text import Text
 from harness.errors import InputError
 from harness.reporting import tables
 from harness.reporting.leaderboard import (
-    SUBSETS,
     Row,
     leaderboard_rows,
     leagues,
     ranked,
-    write_leaderboard,
+    rebuild_leaderboard,
 )
 from harness.reporting.terminal import LEGEND, plain, show
+from harness.runs.folder import SUBSETS
 from harness.runs.results import read_runs
 from harness.scoring import METRICS
 
 WHOLE = ("dataset", "split", "source", "subset")
-IN_PART = ("model", "method", "template", "variant")
+IN_PART = ("model", "method", "strategy", "template", "variant")
 FOR_PAPERS = {"markdown": tables.markdown, "latex": tables.latex}
 
 
@@ -42,16 +42,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    runs = read_runs(args.results)
     if os.access(args.results / "runs", os.W_OK):  # run folders may have come or gone
-        write_leaderboard(args.results)
-    if not runs and not args.dataset and "published" not in (args.source or ()):
+        rows = rebuild_leaderboard(args.results)
+    else:
+        rows = leaderboard_rows(read_runs(args.results))
+    has_runs = any(row["source"] == "measured" for row in rows)
+    if not has_runs and not args.dataset and "published" not in (args.source or ()):
         raise InputError(
-            f"{args.results}: no runs here. `harness run` makes some, --results names another "
-            "folder, and --source published prints the papers' figures."
+            f"{args.results}: no runs here with scores. `harness run` makes some, --results names "
+            "another folder, and --source published prints the papers' figures."
         )
-    rows = _filtered(leaderboard_rows(runs), args)
-    found = leagues(ranked(rows, args.sort))
+    found = leagues(ranked(_filtered(rows, args), args.sort))
     if args.format in FOR_PAPERS:
         print("\n\n".join(FOR_PAPERS[args.format](league, args.intervals) for league in found))
         return 0

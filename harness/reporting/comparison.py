@@ -25,19 +25,21 @@ def compare_runs(
         raise InputError(
             f'{a.name} has no "{subset}" cases. It has: {", ".join(a.metrics.subsets)}.'
         )
+    predictions = a.predictions(), b.predictions()
     try:
-        examples = a.examples(load_dataset(dataset or a.info.source))
+        loaded = load_dataset(dataset or a.info.source)
+        examples = [run.examples(loaded) for run in (a, b)]
     except InputError as error:
         raise InputError(
             f"{error}\nA comparison needs the runs' gold labels. If the data has moved, "
             "name it with --dataset."
         ) from error
-    first, second = (subsets(judge_all(examples, run.predictions()))[subset] for run in (a, b))
+    first, second = (
+        subsets(verdicts)[subset] for verdicts in map(judge_all, examples, predictions)
+    )
     return compare_verdicts(first, second)
 
 
 def _cases(run: Run) -> str:
-    return (
-        f"{run.name}: {run.info.dataset} {run.info.split}, {len(run.predictions()):,} cases, "
-        f"data {run.data_hash[:12]}"
-    )
+    cases = f"{run.metrics.subsets['all'].cases:,} cases" if run.metrics else "no labels"
+    return f"{run.name}: {run.info.dataset} {run.info.split}, {cases}, data {run.data_hash[:12]}"

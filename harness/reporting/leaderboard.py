@@ -2,15 +2,18 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from harness.files import replacing
-from harness.reporting.terminal import print_runs
-from harness.runs.folder import Run
+from harness.reporting.closing import print_runs
+from harness.reporting.labels import Label, labels_of
+from harness.reporting.standing import STANDINGS, standing_of
+from harness.runs.folder import SUBSETS, Run
+from harness.runs.privacy import protect_older_runs
 from harness.runs.results import locked, read_runs
 from harness.scoring import METRICS
 
@@ -19,21 +22,7 @@ __all__ = ["leaderboard_rows", "print_runs", "write_leaderboard"]
 Row = dict[str, Any]
 """A value for each of `COLUMNS`: text, a number, or None where there is no number."""
 
-SUBSETS = ("all", "easy", "hard")
-SETTINGS = (
-    "dataset",
-    "split",
-    "model",
-    "method",
-    "strategy",
-    "template",
-    "decode",
-    "variant",
-    "seed",
-    "limit",
-    "served",
-    "date",
-)
+SETTINGS = ("dataset", "split", "limit", "served", "date")
 COSTS = ("shortened", "prompt_tokens", "completion_tokens", "seconds")
 COUNTS = ("replaced", "restated", "guessed", "placeholder", "escalated", "shortlist_recall")
 FAILURES = ("unreadable", "refused", "filtered", "cut_off", "too_long")
@@ -47,33 +36,45 @@ COLUMNS = (
 BLANK: Row = dict.fromkeys(COLUMNS) | dict.fromkeys(
     ("strategy", "template", "decode", "data", "standing", "differs", "served", "date"), ""
 )
+FILE = "leaderboard.csv"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_leaderboard(results: Path) -> Path:
     """Rebuild `leaderboard.csv` from the run folders, and return its path."""
-    path = results / "leaderboard.csv"
     results.mkdir(parents=True, exist_ok=True)
-    # Excel needs the byte order mark to read Chinese.
-    with locked(results), replacing(path) as draft:
+    rebuild_leaderboard(results)
+    return results / FILE
+
+
+def rebuild_leaderboard(results: Path) -> list[Row]:
+    """Rebuild `leaderboard.csv`, and return its rows."""
+    with locked(results), replacing(results / FILE) as draft:
+        protect_older_runs(results)
         rows = leaderboard_rows(read_runs(results))
+        # Excel needs the byte order mark to read Chinese.
         with draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(COLUMNS)
             writer.writerows([_cell(row[column]) for column in COLUMNS] for row in rows)
-    return path
+    return rows
 
 
-def leaderboard_rows(runs: Iterable[Run]) -> list[Row]:
+def leaderboard_rows(runs: Sequence[Run]) -> list[Row]:
     """The runs' rows and the published ones, ranked."""
-    return ranked([*(row for run in runs for row in _measured(run)), *_published()])
+    labelled = zip(runs, labels_of(runs), strict=True)
+    measured = [row for run, label in labelled for row in _measured(run, label)]
+    return ranked([*measured, *_published()])
 
 
 def ranked(rows: Iterable[Row], metric: str = "macro_f1") -> list[Row]:
-    """Best first within each `league`."""
-    return sorted(
-        rows, key=lambda row: (league(row), row[metric] is None, -(row[metric] or 0), row["run"])
-    )
+    """Within each `league`, the standard rows best first, then those of each other standing."""
+
+    def place(row: Row) -> tuple[Any, ...]:
+        standing = list(STANDINGS).index(row["standing"])
+        return league(row), standing, row[metric] is None, -(row[metric] or 0), row["run"]
+
+    return sorted(rows, key=place)
 
 
 def leagues(rows: Iterable[Row]) -> list[list[Row]]:
@@ -87,13 +88,14 @@ def league(row: Row) -> tuple[Any, ...]:
     return (row["dataset"], row["split"], *cases)
 
 
-def _measured(run: Run) -> Iterator[Row]:
+def _measured(run: Run, label: Label) -> Iterator[Row]:
     for subset, scores in run.metrics.subsets.items() if run.metrics else ():
         row = BLANK | {column: getattr(run.info, column) for column in SETTINGS + COSTS + COUNTS}
         row |= {failure: scores.outcomes.get(failure, 0) for failure in FAILURES}
         for metric, (low, high) in scores.intervals.items():
             row |= {metric: scores.values[metric], f"{metric}_low": low, f"{metric}_high": high}
         yield row | {
+            **label,
             "run": run.name,
             "subset": subset,
             "source": "measured",
@@ -112,7 +114,8 @@ def _published() -> Iterator[Row]:
         figures = {name: float(record[name]) if record.get(name) else None for name in METRICS}
         parts = ("published", record["dataset"], record["model"], record["variant"])
         name = "_".join(filter(None, parts)).replace(" ", "-")
-        yield BLANK | record | figures | {"run": name, "split": "test", "source": "published"}
+        row = BLANK | record | figures | {"run": name, "split": "test", "source": "published"}
+        yield row | {"standing": standing_of(record["variant"])}
 
 
 def _cell(value: object) -> object:

@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain, groupby, islice
 
 from rich.text import Text
 
-from harness.reporting.leaderboard import Row
+from harness.reporting.labels import describe, marked, shared, short_hash, varying
+from harness.reporting.leaderboard import FAILURES, Row
+from harness.reporting.standing import explained
 from harness.reporting.terminal import (
     HEADINGS,
     counted,
-    describe,
     new_table,
     plain,
     printable,
-    shared,
-    short_hash,
     show,
-    varying,
     with_interval,
 )
 from harness.scoring import METRICS
 
+OF_WHOLE_RUN = ("shortened", "replaced", "restated", "guessed", "placeholder")
+SHARES = ("escalated", "shortlist_recall")
 LATEX_ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
     | {char: f"{{{char}}}" for char in "[]*"}  # after a line break they would be its options
@@ -48,21 +49,30 @@ def print_terminal(rows: Sequence[Row], sorted_by: str) -> None:
     metrics, keys, notes = _metrics(rows), varying(rows), _notes(rows)
     measured = rows[0]["source"] == "measured"
     unanswered = any(row["unanswered"] for row in rows)
-    headings = [*(HEADINGS[metric] for metric in metrics), *["Unans."] * unanswered]
-    table = new_table([""], [*headings, *["Run"] * measured])
-    for row in rows:
-        cells = [
-            with_interval(row[metric], (row[f"{metric}_low"], row[f"{metric}_high"]))
-            if measured and metric == sorted_by
-            else Text(_number(row[metric]))
-            for metric in metrics
-        ]
-        label = plain(describe(row, keys) + _mark(row, notes))
-        cells += [Text(str(row["unanswered"]))] * unanswered
-        cells += [plain(short_hash(row["run"]))] * measured
-        table.add_row(label, *cells)
+    headings = [HEADINGS[metric] for metric in metrics]
+    if unanswered:
+        headings.append("Unans.")
+    table = new_table([""], [*headings, "Run"] if measured else headings)
+    for block in _blocks(rows):
+        for row in block:
+            cells = [
+                with_interval(row[metric], (row[f"{metric}_low"], row[f"{metric}_high"]))
+                if measured and metric == sorted_by
+                else Text(_number(row[metric]))
+                for metric in metrics
+            ]
+            if unanswered:
+                cells.append(Text(str(row["unanswered"])))
+            if measured:
+                cells.append(plain(short_hash(row["run"])))
+            label = plain(marked(describe(row, keys), row) + _mark(row, notes))
+            counts = ", ".join(
+                f"{_heading(key).lower()} {_count(row, key)}" for key in _counts([row])
+            )
+            table.add_row(Text("\n").join(filter(None, [label, plain(counts, "yellow")])), *cells)
+        table.add_section()
     show(Text(), plain(title(rows), "bold"), plain(shared(rows), "dim"), table)
-    show(*(plain(note, "dim") for note in notes.values()))
+    show(*(plain(note, "dim") for note in _footnotes(rows)))
 
 
 def markdown(rows: Sequence[Row], intervals: bool) -> str:
@@ -72,9 +82,7 @@ def markdown(rows: Sequence[Row], intervals: bool) -> str:
     labels, (head, *body) = _grid(rows, intervals, escape, "**{}**", "{} [{}, {}]")
     rule = ["---" if column < labels else "---:" for column in range(len(head))]
     table = "\n".join(f"| {' | '.join(cells)} |" for cells in (head, rule, *body))
-    return "\n\n".join(
-        [f"**{escape(_caption(rows))}**", table, *map(escape, _notes(rows).values())]
-    )
+    return "\n\n".join([f"**{escape(_caption(rows))}**", table, *map(escape, _footnotes(rows))])
 
 
 def latex(rows: Sequence[Row], intervals: bool) -> str:
@@ -83,11 +91,13 @@ def latex(rows: Sequence[Row], intervals: bool) -> str:
 
     labels, grid = _grid(rows, intervals, escape, r"\textbf{{{}}}", r"{} {{\scriptsize [{}, {}]}}")
     head, *body = (" & ".join(cells) + r" \\" for cells in grid)
-    caption = " ".join([f"{_caption(rows)}.", *_notes(rows).values()])
+    caption = " ".join([f"{_caption(rows)}.", *_footnotes(rows)])
+    lines_left = iter(body)
+    blocks = [[r"\midrule", *islice(lines_left, len(block))] for block in _blocks(rows)]
     columns = "l" * labels + "r" * (len(grid[0]) - labels)
     lines = [
         *(r"\begin{table}", r"\centering", rf"\caption{{{escape(caption)}}}"),
-        *(rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body),
+        *(rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, *chain(*blocks)),
         *(r"\bottomrule", r"\end{tabular}", r"\end{table}"),
     ]
     return "\n".join(lines)
@@ -96,24 +106,57 @@ def latex(rows: Sequence[Row], intervals: bool) -> str:
 def _grid(
     rows: Sequence[Row], intervals: bool, escape: Callable[[str], str], bold: str, ranged: str
 ) -> tuple[int, list[list[str]]]:
-    """How many columns are labels, and the cells, headings first. Each column's best is bold."""
+    """How many columns are labels, and the cells, headings first. The best standard one is bold."""
     metrics, notes = _metrics(rows), _notes(rows)
     keys = [key for key in varying(rows) if key != "model"]
-    if len({describe(row, ["model", *keys]) for row in rows}) < len(rows):
-        keys.append("run")
-    best = {metric: max(row[metric] or 0 for row in rows) for metric in metrics}
-    grid = [["Model", *map(str.capitalize, keys), *(HEADINGS[metric] for metric in metrics)]]
+    if any(row["standing"] for row in rows):
+        keys.append("standing")
+    counts = _counts(rows)
+    if any(row["unanswered"] for row in rows):
+        counts.insert(0, "unanswered")
+    standard = [row for row in rows if not row["standing"]]
+    best = {metric: max((row[metric] or 0 for row in standard), default=0) for metric in metrics}
+    scores = [HEADINGS[metric] for metric in metrics]
+    grid = [["Model", *map(_heading, keys), *scores, *map(_heading, counts)]]
     for row in rows:
-        settings = {**row, "run": short_hash(row["run"])}
         cells = [escape(row["model"] + _mark(row, notes))]
-        cells += [escape("" if settings[key] is None else str(settings[key])) for key in keys]
+        cells += [escape("" if row[key] is None else str(row[key])) for key in keys]
         for metric in metrics:
             cell, low, high = (_number(row[metric + end]) for end in ("", "_low", "_high"))
-            if len(rows) > 1 and row[metric] == best[metric]:
+            if len(standard) > 1 and not row["standing"] and row[metric] == best[metric]:
                 cell = bold.format(cell)
             cells.append(ranged.format(cell, low, high) if intervals and low else cell)
-        grid.append(cells)
+        grid.append([*cells, *(escape(_count(row, key)) for key in counts)])
     return 1 + len(keys), grid
+
+
+def _blocks(rows: Sequence[Row]) -> list[list[Row]]:
+    return [list(block) for _, block in groupby(rows, lambda row: row["standing"])]
+
+
+def _counts(rows: Sequence[Row]) -> list[str]:
+    """The counts and shares that any of these rows has. A share of 0% says something too."""
+    counts = [key for key in (*FAILURES, *OF_WHOLE_RUN) if any(row[key] for row in rows)]
+    return counts + [key for key in SHARES if any(row[key] is not None for row in rows)]
+
+
+def _count(row: Row, key: str) -> str:
+    if row[key] is None:
+        return ""
+    return f"{row[key]:.1f}%" if key in SHARES else f"{row[key]:,}"
+
+
+def _heading(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
+def _footnotes(rows: Sequence[Row]) -> list[str]:
+    standings = dict.fromkeys(row["standing"] for row in rows if row["standing"])
+    lines = [*_notes(rows).values(), *map(explained, standings)]
+    of_run = [_heading(key).lower() for key in _counts(rows) if key not in FAILURES]
+    if of_run and rows[0]["subset"] != "all":
+        lines.append(f"For the whole run, not this subset: {', '.join(of_run)}.")
+    return lines
 
 
 def _caption(rows: Sequence[Row]) -> str:

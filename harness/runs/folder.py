@@ -122,7 +122,9 @@ def _reading(path: Path) -> Iterator[Path]:
         yield path
     except (OSError, ValueError, KeyError, TypeError, RecursionError, InputError) as error:
         problem = f"{type(error).__name__}: {error}"
-        if isinstance(error, ValidationError):
+        if isinstance(error, OSError):
+            problem = error.strerror or problem
+        elif isinstance(error, ValidationError):
             first = error.errors()[0]
             problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
         raise InputError(

@@ -1,8 +1,12 @@
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from harness import api
 from harness.datasets import load_dataset
+from harness.datasets.named import NAMED
 from harness.runs.info import RunInfo
 from harness.runs.writing import write_run
 from tests.scoring.builders import right_on
@@ -32,3 +36,36 @@ def store(results, demo_cases):
         return write_run(results, RunInfo(**info), examples, predictions, transcript)
 
     return write
+
+
+@pytest.fixture
+def own():
+    """A copy of the demo, which as a user's own dataset is private and can be edited."""
+    return Path(shutil.copytree(NAMED["demo"].folder, "own"))
+
+
+@pytest.fixture
+def column():
+    """A column of the measured rows, oldest run first."""
+
+    def values(name, results="results"):
+        rows = api.leaderboard(results).query("source == 'measured' and subset == 'all'")
+        return rows.sort_values(["date", "run"])[name].tolist()
+
+    return values
+
+
+@pytest.fixture
+def tracked():
+    """The files that git would track in the working folder."""
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+
+    def files():
+        subprocess.run(["git", "init", "-q"], check=True)
+        listed = subprocess.check_output(
+            ["git", "ls-files", "-oz", "--exclude-standard"], text=True
+        )
+        return [Path(name) for name in listed.split("\0") if name]
+
+    return files

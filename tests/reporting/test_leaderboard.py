@@ -104,6 +104,32 @@ def test_tables_for_papers_escape_names_and_mark_the_best(store, cli):
     assert r"{[}x{]}\textbackslash{} & " in latex
 
 
+@pytest.mark.parametrize("form", ["terminal", "markdown", "latex"])
+def test_every_format_keeps_the_counts(results, demo_cases, store, cli, form):
+    outcomes = ["refused"] * 3 + ["cut_off"] * 13
+    failed = [Prediction.empty(e.case, why) for e, why in zip(demo_cases, outcomes, strict=True)]
+    counts = {"replaced": 4, "restated": 5, "guessed": 6, "placeholder": 7}
+    info = RunInfo("demo", "demo", "test", "m", escalated=0.0, shortlist_recall=87.5, **counts)
+    write_run(results, info, demo_cases, failed)
+    store("clean", right=16)
+    words = " ".join(re.findall(r"[a-z]+|[\d.]+", cli("leaderboard", "--format", form).lower()))
+    if form == "terminal":
+        assert "refused 3 cut off 13 replaced 4 restated 5 guessed 6 placeholder 7" in words
+        assert "escalated 0.0 shortlist recall 87.5" in words
+    else:
+        assert "unanswered refused cut off replaced restated guessed placeholder escalated" in words
+        assert "35 3 13 4 5 6 7 0.0 87.5" in words
+    assert "filtered" not in words and "whole run" not in words
+    assert "For the whole run" in cli("leaderboard", "--format", form, "--subset", "hard")
+
+
+def test_the_command_filters_by_strategy(store, cli):
+    store("plain", strategy="direct")
+    store("thinker", strategy="reason")
+    printed = cli("leaderboard", "--strategy", "reason")
+    assert "thinker" in printed and "plain" not in printed
+
+
 def test_the_command_imports_nothing_heavy():
     code = "import sys, harness.cli.leaderboard; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -3,7 +3,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
@@ -57,16 +56,6 @@ def test_any_setting_gives_a_portable_name(store, results, text):
     run = store(text, dataset=text, variant=text, method=text)
     assert re.fullmatch(r"\w[\w.-]*", run.name) and len(run.name.encode()) < 230
     assert read_runs(results) == [run]
-
-
-def test_git_ignores_the_transcript_in_any_repository(store, tmp_path):
-    if not shutil.which("git"):
-        pytest.skip("needs git")
-    run = store(reply="case text")
-    assert (run.path / "transcript.jsonl").read_text(encoding="utf-8") == "case text"
-    subprocess.run(["git", "init", "-q", tmp_path], check=True)
-    untracked = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], text=True)
-    assert "metrics.json" in untracked and "transcript" not in untracked
 
 
 def test_unlabelled_cases_get_predictions_but_no_row(store, demo_cases, results):

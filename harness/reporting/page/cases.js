@@ -4,7 +4,19 @@
 const CASES_AT_ONCE = 100;
 const DEFENDANT_COLOURS = 6;
 const NONE = "(none)"; // no listed charge in a gold one's place
-const NO_FILTER = { kind: "", subset: "all", gold: "", predicted: "", query: "" };
+const NO_FILTER = { kind: "", subset: "all", gold: "", predicted: "", read: "", query: "" };
+const WAYS = { form: "in a form", restated: "restated", guessed: "guessed" };
+const READINGS = {
+  form: "The reply was in a form, and read exactly.",
+  restated: "The reply was prose, and a model restated it.",
+  guessed: "The reply was prose, and the aligner guessed at it.",
+};
+const EVENTS = {
+  escalated: "Escalated to the second model.",
+  replaced: "A demonstration was replaced, as the service rejected it.",
+  shortened: "It lost demonstrations to the context window.",
+  placeholder: "The reply copies the prompt's placeholder.",
+};
 
 const nameOf = (defendant) => defendant.name || "the defendant";
 const kindLabel = (kind) => kind && el(`span.kind.${kind}`, {}, KINDS[kind]);
@@ -31,7 +43,7 @@ function caseBrowser(run) {
 }
 
 // One and the same defendant must meet the conditions on kind and charges.
-function passes(one, { kind, subset, gold, predicted, query }) {
+function passes(one, { kind, subset, gold, predicted, read, query }) {
   const meets = (defendant) =>
     (!kind || (kind === "error" ? defendant.kind && defendant.kind !== "right" : defendant.kind === kind)) &&
     (!gold || defendant.gold.includes(gold)) &&
@@ -40,7 +52,7 @@ function passes(one, { kind, subset, gold, predicted, query }) {
         ? defendant.predicted.every((charge) => defendant.gold.includes(charge))
         : defendant.predicted.includes(predicted)));
   const inSubset = subset === "all" || one.hard === (subset === "hard");
-  return inSubset && one.defendants.some(meets) && (!query || mentions([one.id, one.facts], query));
+  return inSubset && (!read || one.read === read) && one.defendants.some(meets) && (!query || mentions([one.id, one.facts], query));
 }
 
 function caseList(run, cases, detailOf) {
@@ -59,6 +71,7 @@ function caseList(run, cases, detailOf) {
       menu("gold", "Gold", anyOf(charges("gold"))),
       menu("predicted", "Predicted", anyOf([...charges("predicted"), NONE])),
       menu("subset", "Subset", Object.keys(run.subsets ?? { all: null }).map((name) => [name, name])),
+      cases.some((one) => one.read) && menu("read", "Read", [["", "any way"], ...Object.entries(WAYS)]),
       search("Id or text", filter.query, (query) => draw({ query })),
       total,
     );
@@ -106,10 +119,12 @@ function caseDetail(run, one, train, lang) {
   const shown = { source: sources[0]?.[0] ?? "evidence", whose: "" };
   const draw = (settings) => fill(facts, highlighted(one, Object.assign(shown, settings)));
   const everyone = [["", "every defendant"], ...one.defendants.map((defendant, at) => [String(at), nameOf(defendant)])];
+  const history = [READINGS[one.read], ...one.events.map((event) => EVENTS[event])].filter(Boolean);
   draw({});
   return [
     el("h3", {}, `Case ${one.id}`, one.outcome !== "answered" && el("span.warning", {}, ` ${one.outcome.replace("_", " ")}`)),
     defendantsTable(one.defendants),
+    history.length > 0 && el("p.hint.history", {}, history.join(" ")),
     one.unassigned.length > 0 && hint(`Tied to nobody: ${one.unassigned.join("; ")}`),
     sources.length > 0 &&
       el(
@@ -119,7 +134,7 @@ function caseDetail(run, one, train, lang) {
         one.defendants.length > 1 && choice("Of", everyone, "", (whose) => draw({ whose })),
       ),
     facts,
-    one.part === null ? run.info.template !== "" && hint("This run's transcript is not here.") : later(exchangeOf(run, one, train, lang)),
+    one.part === null ? (run.gap || run.info.template) !== "" && hint(run.gap || "This run's transcript is not here.") : later(exchangeOf(run, one, train, lang)),
   ];
 }
 
@@ -156,20 +171,4 @@ function highlighted(one, { source, whose }) {
     const title = distinct(covering.map((span) => `${nameOf(one.defendants[span.owner])}: ${span.label}`)).join("\n");
     return el("mark", { title, style: `background:linear-gradient(${stripes})` }, text);
   });
-}
-
-async function exchangeOf(run, one, train, lang) {
-  const exchange = (await load(`${run.file}-transcript-${one.part}`)).find((line) => line.id === one.id);
-  const demonstration = (id) => {
-    const shown = train.get(id);
-    const charges = shown?.defendants.map((each) => `${nameOf(each)}: ${each.gold.join("; ")}`);
-    return el("div.demonstration", {}, el("b", {}, `Case ${id}`), shown && [el("small", {}, charges.join(" · ")), el("p", { lang }, shown.facts)]);
-  };
-  const message = ({ role, content }) => [el("small", {}, role), el("pre", { lang }, content)];
-  const part = (title, open, body) => el("details", { open }, el("summary", {}, title), body);
-  return [
-    part("Raw reply", true, el("pre.reply", { lang }, exchange.reply)),
-    exchange.demonstrations.length > 0 && part(`Demonstrations (${exchange.demonstrations.length})`, false, exchange.demonstrations.map(demonstration)),
-    part("Prompt", false, exchange.messages.map(message)),
-  ];
 }

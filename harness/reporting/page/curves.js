@@ -11,20 +11,23 @@ function demonstrationsOf(row) {
   return match && { selections: [match[1]], number: Number(match[2]) };
 }
 
-// Runs share a chart when they differ only in method and seed.
-function families(rows, runs) {
-  // Zero-shot runs use no training split, so they have no hash of it.
-  const settings = new Map(runs.map((run) => [run.name, { ...run.info.settings, train_hash: null }]));
-  const found = new Map();
-  for (const row of rows.filter(demonstrationsOf)) {
-    const key = JSON.stringify([row.model, row.template, settings.get(row.run), row.decode, row.variant]);
-    found.set(key, [...(found.get(key) ?? []), { row, ...demonstrationsOf(row) }]);
-  }
-  return [...found.values()].filter((points) => distinct(points.map((point) => point.number)).length > 1);
+// `families` lists the names of the runs that share a chart.
+function pointsByFamily(rows, families) {
+  const points = new Map(rows.map((row) => [row.run, { row, ...demonstrationsOf(row) }]));
+  const found = families.map((names) => names.map((name) => points.get(name)).filter(Boolean));
+  return found.filter((family) => distinct(family.map((point) => point.number)).length > 1);
 }
 
-function curvesCard(rows, measured, published, runs) {
-  const charted = families(rows, runs);
+// Only similar-N has a retriever to name, and only few-shot runs have a training pool.
+function familyLabel(points) {
+  const fullest = SELECTIONS.map((selection) => points.filter((point) => point.row.method.startsWith(selection))).findLast((own) => own.length);
+  const words = fullest.map((point) => point.row.differs.split(", "));
+  const differs = words[0].filter((word) => !word.startsWith("run ") && words.every((own) => own.includes(word)));
+  return { ...fullest[0].row, seed: null, differs: differs.join(", ") };
+}
+
+function curvesCard(rows, measured, published, families) {
+  const charted = pointsByFamily(rows, families);
   if (!charted.length) return null;
   const charts = el("div");
   const first = chosenCurveMetric ?? (rows[0].defendants > rows[0].cases ? "case_acc" : "macro_f1");
@@ -39,7 +42,7 @@ function curvesCard(rows, measured, published, runs) {
       key("fixed", "fixed"),
       key("similar", "similar"),
       metric === "case_acc" && key("ceiling", "ceiling: the case's charges found, whoever got them"),
-      marks.map((row) => key(`best.${row.source}`, `best trained, ${row.source}: ${row.model} ${percent(row[metric])}`)),
+      marks.map((row) => key(`best.${row.source}`, `best trained, ${row.source}: ${[row.model, row.variant, row.differs].filter(Boolean).join(" · ")} ${percent(row[metric])}`)),
     ];
     const width = PLOT.rowWidth / Math.min(PLOT.perRow, charted.length);
     const figures = charted.map((points) => chart(points, metric, marks, axis, width));
@@ -53,9 +56,9 @@ function curvesCard(rows, measured, published, runs) {
   return el("section.curves", {}, el("div.heading", {}, el("h2", {}, title), menu), charts);
 }
 
-// An oracle has seen annotations that no LLM gets, so it is no yardstick.
+// A stale, oracle or ablation row is no yardstick.
 function bestTrained(rows, metric) {
-  const fair = (row) => row.method === "trained" && !row.variant.includes("oracle") && isShown(row[metric]);
+  const fair = (row) => row.method === "trained" && row.standing === "" && isShown(row[metric]);
   return rows.filter(fair).sort((a, b) => b[metric] - a[metric])[0];
 }
 
@@ -87,11 +90,11 @@ function chart(points, metric, marks, axis, width) {
     return svg(`g.${selection}`, {}, metric === "case_acc" && line("ceiling", "ceiling"), line("score", metric), own.map(dot));
   }
 
-  const { row } = points[0];
+  const row = familyLabel(points);
   return el(
     "figure",
     {},
-    el("figcaption", {}, row.model, el("small", {}, settingsOf({ ...row, seed: null }))),
+    el("figcaption", {}, row.model, standingMark(row), el("small", {}, settingsOf(row))),
     svg(
       "svg",
       { viewBox: `0 0 ${width} ${PLOT.height}`, role: "img", "aria-label": `${METRICS[metric]} of ${row.model}` },

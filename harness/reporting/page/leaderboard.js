@@ -4,12 +4,37 @@
 // Kept outside the view, so that coming back from a run finds it as it was left.
 const board = { cases: null, subset: "all", query: "", order: { key: "macro_f1", descending: true } };
 
+const CASE_COUNTS = {
+  unreadable: "unreadable",
+  refused: "refused",
+  filtered: "filtered",
+  cut_off: "cut off",
+  too_long: "too long",
+  shortened: "shortened",
+  replaced: "with a demonstration replaced",
+  restated: "restated",
+  guessed: "guessed",
+  placeholder: "with the placeholder",
+};
+
 const casesOf = (row) => `${row.dataset} · ${row.split}`;
 const isMeasured = (league) => league.rows[0].source === "measured";
 
 function settingsOf(row) {
   const seed = isShown(row.seed) && `seed ${row.seed}`;
-  return [row.template, row.decode, row.variant, seed].filter(Boolean).join(" · ");
+  return [row.strategy, row.template, row.decode, row.variant, seed, row.differs].filter(Boolean).join(" · ");
+}
+
+const standingMark = (row) => row.standing !== "" && el("span.kind.standing", {}, row.standing);
+
+// A share of 0% says something, and a count of 0 does not.
+function countsOf(row) {
+  const counts = Object.entries(CASE_COUNTS).filter(([key]) => row[key] > 0);
+  return [
+    ...counts.map(([key, words]) => `${counted(row[key], "case")} ${words}`),
+    isShown(row.escalated) && `${percent(row.escalated)}% escalated`,
+    isShown(row.shortlist_recall) && `shortlist recall ${percent(row.shortlist_recall)}%`,
+  ].filter(Boolean);
 }
 
 function leaderboardView(summary) {
@@ -39,7 +64,7 @@ function leaderboardView(summary) {
   }
 
   function drawBody() {
-    const fits = (row) => mentions([row.run, row.model, row.method, settingsOf(row)], board.query);
+    const fits = (row) => mentions([row.run, row.model, row.method, settingsOf(row), row.standing], board.query);
     const leagues = onCases().filter((league) => league.rows[0].subset === board.subset);
     const published = leagues.find((league) => !isMeasured(league))?.rows ?? [];
     const drawn = board.order.key in METRICS ? board.order.key : "macro_f1";
@@ -49,9 +74,9 @@ function leaderboardView(summary) {
     const sections = leagues.flatMap((league) => {
       const rows = league.rows.filter(fits);
       if (!rows.length) return [];
-      const table = leagueTable(league.title, rows, drawn, axis, (order) => change({ order }));
+      const table = leagueTable(league.title, rows, summary.standings, drawn, axis, (order) => change({ order }));
       if (!isMeasured(league)) return [table];
-      return [curvesCard(rows, league.rows, rows[0].limit ? [] : published, summary.runs), table];
+      return [curvesCard(rows, league.rows, rows[0].limit ? [] : published, summary.families), table];
     });
     fill(body, sections.length ? sections : hint("No row fits the filter."));
   }
@@ -60,18 +85,16 @@ function leaderboardView(summary) {
   return [controls, body, unscoredRuns(summary.runs.filter((run) => !run.subsets))];
 }
 
-function leagueTable(title, rows, drawn, axis, onSort) {
+function leagueTable(title, rows, standings, drawn, axis, onSort) {
   const measured = rows[0].source === "measured";
   const metrics = Object.keys(METRICS).filter((metric) => rows.some((row) => isShown(row[metric])));
   const model = (row) => [
     measured ? el("a", { href: runLink(row.run), title: row.run }, row.model) : row.model,
+    standingMark(row),
     el("small", {}, [settingsOf(row), row.note, measured && row.run.slice(-8)].filter(Boolean).join(" · ")),
   ];
-  const problems = (row) => [
-    whole(row.unanswered),
-    row.cut_off > 0 && el("small.warning", {}, `${counted(row.cut_off, "case")} cut off`),
-    row.shortened > 0 && el("small.warning", {}, `${counted(row.shortened, "prompt")} shortened`),
-  ];
+  const problems = (row) => [whole(row.unanswered), countsOf(row).map((words) => el("small.warning", {}, words))];
+  const blocks = standings.map(([standing, heading]) => ({ heading, rows: rows.filter((row) => row.standing === standing) }));
   const columns = [
     { key: "model", title: "Model", text: true, value: (row) => row.model, cell: model },
     { key: "method", title: "Method", text: true, value: (row) => row.method, cell: (row) => el("span.whole", {}, row.method) },
@@ -97,7 +120,7 @@ function leagueTable(title, rows, drawn, axis, onSort) {
         ? "Percentages with 95% intervals. Choose a heading to sort, or a model to see its errors."
         : "As the papers print them. They were not measured here, and are not ranked with the runs.",
     ),
-    sortableTable(columns.filter(Boolean), rows, board.order, onSort),
+    tableOfBlocks(columns.filter(Boolean), blocks.filter((block) => block.rows.length), board.order, onSort),
   );
 }
 

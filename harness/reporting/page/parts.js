@@ -88,14 +88,17 @@ function search(label, text, onChange) {
 const mentions = (texts, query) => texts.join(" ").toLowerCase().includes(query.trim().toLowerCase());
 
 // Columns have a title and a `cell`; those with a `value` sort. `order` is {key, descending}.
-function sortableTable(columns, rows, order = {}, onSort = null) {
+const sortableTable = (columns, rows, order, onSort) => tableOfBlocks(columns, [{ rows }], order, onSort);
+
+// Each block's rows are sorted on their own, under its heading if it has one.
+function tableOfBlocks(columns, blocks, order = {}, onSort = null) {
   const { value } = columns.find((column) => column.value && column.key === order.key) ?? { value: () => 0 };
-  const sorted = [...rows].sort((first, second) => {
+  const compare = (first, second) => {
     const [a, b] = [value(first), value(second)];
     if (a === null || b === null) return (a === null) - (b === null);
     const rising = typeof a === "string" ? a.localeCompare(b, undefined, { numeric: true }) : a - b;
     return order.descending ? -rising : rising;
-  });
+  };
   const cell = (name, column) => (column.text ? name : `${name}.number`);
   const heading = (column) => {
     if (!column.value) return el(cell("th", column), {}, column.title);
@@ -106,7 +109,9 @@ function sortableTable(columns, rows, order = {}, onSort = null) {
   };
   const line = (row) => el("tr", {}, columns.map((column) => el(cell("td", column), {}, column.cell(row))));
   const head = el("thead", {}, el("tr", {}, columns.map(heading)));
-  return el("div.scroll", {}, el("table", {}, head, el("tbody", {}, sorted.map(line))));
+  const divider = (text) => el("tr", {}, el("th", { colspan: columns.length, scope: "rowgroup" }, text));
+  const body = (block) => el("tbody", {}, block.heading ? divider(block.heading) : null, [...block.rows].sort(compare).map(line));
+  return el("div.scroll", {}, el("table", {}, head, blocks.map(body)));
 }
 
 // Each file in data/ is a script that calls `receive`.

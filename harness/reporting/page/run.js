@@ -8,10 +8,10 @@ const NO_CHARGE = "";
 function runView(run) {
   const { info } = run;
   const browser = caseBrowser(run);
-  const about = [`${info.dataset} ${info.split}`, info.method, settingsOf(info)].filter(Boolean).join(" · ");
+  const about = [`${info.dataset} ${info.split}`, info.method, settingsOf(run.label)].filter(Boolean).join(" · ");
   return [
     el("p.back", {}, el("a", { href: "#" }, "← Leaderboard")),
-    el("h1", {}, info.model, el("small", {}, about)),
+    el("h1", {}, info.model, standingMark(run.label), el("small", {}, about)),
     run.subsets && [
       el("div.pair", {}, scoresCard(run), errorsCard(run, browser.show)),
       el("div.pair", {}, confusionCard(run, browser.show), el("div", {}, frequencyCard(run), chargesCard(run, browser.show))),
@@ -29,9 +29,7 @@ function scoresCard(run) {
       cell: ([, scores]) => score(scores.values[metric], ...scores.intervals[metric]),
     })),
   ];
-  const failures = Object.entries(run.subsets.all.outcomes).filter(([outcome]) => outcome !== "answered");
-  const notes = failures.map(([outcome, cases]) => `${counted(cases, "case")} ${outcome.replace("_", " ")}`);
-  if (run.info.shortened) notes.push(`${counted(run.info.shortened, "case")} lost demonstrations`);
+  const notes = countsOf({ ...run.info, ...run.subsets.all.outcomes });
   const table = sortableTable(columns, Object.entries(run.subsets));
   return card("scores", "Scores", table, notes.length > 0 && el("p.warning", {}, notes.join(" · ")));
 }
