@@ -1,6 +1,7 @@
 """Load a dataset by its name or its path."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from harness.cases import Dataset, Example, Language
@@ -65,7 +66,13 @@ def _load_named(name: str, language: Language | None) -> Dataset:
         part: fetch(file, named.folder) if isinstance(file, RemoteFile) else file
         for part, file in named.files.items()
     }
-    return _load(name, name, files, language, named.stray_labels, named.notes)
+    dataset = _load(name, name, files, language, named.stray_labels, named.notes)
+    if named.aliases is None:
+        return dataset
+    # Added once the labels are read, so that an alias can never change a gold label.
+    aliases = {charge.name: charge.aliases for charge in read_charges(named.aliases)}
+    charges = (replace(charge, aliases=aliases.get(charge.name, ())) for charge in dataset.charges)
+    return replace(dataset, charges=tuple(charges))
 
 
 def _load(

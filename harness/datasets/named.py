@@ -23,6 +23,8 @@ class NamedDataset:
     stray_labels: tuple[str, ...] = ()
     """Training labels that the authors' own list of charges lacks."""
     notes: tuple[str, ...] = ()
+    aliases: Path | None = None
+    """A charge file with model-written aliases, which the authors' list lacks."""
 
     @property
     def downloads(self) -> list[RemoteFile]:
@@ -89,6 +91,7 @@ _DATASETS = (
             "receiving stolen property",
             "wrongful restraint",
         ),
+        aliases=PACKAGED / "aci_aliases.jsonl",
     ),
     NamedDataset(
         "lawbench",
@@ -105,6 +108,7 @@ _DATASETS = (
                 "4d6b829247baa7cc5b7b43cf87d9fcd527b67a8458718ee36e550051bde4c1a3",
             ),
         },
+        aliases=PACKAGED / "lawbench_aliases.jsonl",
     ),
 )
 NAMED = {dataset.name: dataset for dataset in _DATASETS}
