@@ -1,68 +1,70 @@
-"""Cut an outline into runs of names, runs of charges, sentence ends and signposts."""
+"""A reply with one mark for each defendant and each real offence: "Ⓐ、Ⓑ均构成①,Ⓒ构成②。"."""
 
 import re
+from typing import NamedTuple
 
-from harness.alignment.text import GUESS, WHAT, WHO, words
+from harness.alignment.catalogue import QUALIFIER_AFTER, QUALIFIER_BEFORE, Catalogue
+from harness.alignment.defendants import Defendants
+from harness.alignment.text import FIRST_CHARGE, WHAT, WHO, plain
+from harness.alignment.vocabulary import words
 
-FINAL = words(
-    """final_(?:answer|verdict|charges?|judge?ment|decision) in_(?:conclusion|summary) to_sum_up
-    correction corrected_answer on_(?:reflection|second_thought) assistantfinal""",
-    "最终(?:的)?(?:答案|结论|罪名|判决|结果|认定) 综上(?:所述)? 总结 更正",
-)
-_CONCLUSION = words(
-    "(?:answer|conclusion|verdict|summary)(?=_?[:\\n]|_is) actually",
-    "(?:答案|结论|判决结果)(?=[:是为\\n]) 本院认为 判决如下 [择从]一重",
-)
-_COUNTS = {"both": 2, "two": 2, "pair": 2, "three": 3, "four": 4, "five": 5, "两": 2, "双": 2}
-_COUNTS |= {numeral: count for count, numeral in enumerate("二三四五六七八九", start=2)}
-_COUNTS |= {str(count): count for count in range(2, 10)}
-_COUNT = re.compile("|".join(_COUNTS))
-_SOME = r"(?:two|three|four|five|\d)"
-_GROUP = words(
-    f"""(?:all|both|each|every)(?:_of)?(?:_the)?(?:_{_SOME})?_(?:defendants?|accused|men|women|them)
-    the_(?:{_SOME}_)?defendants(?!_?:) the_(?:two|three|pair)(?=_(?:are|were|should|committed))
-    (?:both|all|each)(?:_{_SOME})?(?=_?:|_(?:are|is|were|should|have|committed|guilty|face))
-    everyone they""",
-    """[两二三四五六七八九2-9][名位个]?被告人? (?:各|所有|全部|全体|上述)[名位的]?被告人? 被告人们
-    [两二三四五六七八九]人 他们 双方(?=均|都) [均都皆](?=已?构成|犯|应|为|是|涉嫌|以)""",
-)
-_REST = words(
-    "the_(?:others|rest) (?:the|all)_(?:other|remaining)_(?:defendants?|two|three) everyone_else",
-    "(?:其余|其他)的?[两二三四]?[名位个]?被告人? 其余[两二三四]?人",
-)
-_SAME = words(
-    f"""(?:the_)?same(?:_(?:charges?|offences?|crimes?))?_as_(?:above|[{WHO}])
-    the_same_(?:charges?|offences?|crimes?) (?:the_)?same(?=_?(?:$|[\\n.;|])) ditto""",
-    f"同上(?!述) [与和同][{WHO}](?:的?罪名)?(?:相同|一致|一样) (?<=构成)(?:[该此]罪|相同的?罪名?)",
-)
-_AND = words("and or as_well_as (?:together|along)_with plus", "以及 或者 伙同 [和与及或]")
-_PREDICATE = words("is was does requires would involves", "不 成立 是 的 要求 指")
-_NAMES = rf"[{WHO}](?: ?(?:[,、/&|] ?)?(?:{_AND} ?)?[{WHO}])*+"
-_CHARGES = (
-    rf"[{WHAT}](?: ?(?:"
-    rf"(?:[、/&+|] ?)?(?:{_AND} ?)?[{WHAT}]"
-    rf"|[,;] ?(?:{_AND} ?)?(?:\d{{1,2}}[.、)] ?)?[{WHAT}](?! ?{_PREDICATE})"
-    rf"|\((?:{_AND} ?)?[{WHAT}]\)"
-    rf"|\n[{WHAT}](?= ?(?:\n|$))"
-    "))*+"
-)
-TOKEN = re.compile(
-    rf"(?P<who>{_NAMES})|(?P<what>{_CHARGES})"
-    r"|(?P<stop>(?:[\n。;!?]|(?<!e\.g)(?<!\be)\.(?!\d))[\n ]*)"
-    rf"|(?P<final>{FINAL})|(?P<conclusion>{_CONCLUSION})|(?P<rest>{_REST})|(?P<group>{_GROUP})"
-    rf"|(?P<same>{_SAME})"
-)
-
-_REMARK = re.compile(rf" ?\((?!no|n/a|不|否)[^()\n{WHO}{WHAT}]{{0,60}}\)")
-_LIST_BELOW = re.compile(rf":[ \n]+(?=[{WHAT}{GUESS}] ?(?:[\n,、;。.]|$))")
+NAMES = rf"[{WHO}](?: ?(?:[,、/&] ?)?(?:{words('and')} ?)?[{WHO}])*+"
+CHARGES = rf"[{WHAT}](?: ?(?:[、/&+] ?)?(?:{words('and')} ?)?[{WHAT}])*+"
+GROUP = words("group")
+_SIZES = ("both|pair|two|[两双二2]", "three|[三3]", "four|[四4]", "five|[五5]", *"六七八九")
+_QUALIFIER_BEFORE = re.compile(f"{QUALIFIER_BEFORE}$")
+_ENDING = re.compile(f"(?:犯?(?P<suffix>罪)(?![名行犯证责]))?(?:{QUALIFIER_AFTER})?")
+_MOST_MARKS = 0x110000 - FIRST_CHARGE
+_MARK = re.compile(f"[{WHAT}]")
+_BULLET = re.compile(r"(?m)^ ?(?:[-•·+]|\(?(?:\d{1,3}|[一二三四五六七八九十]{1,3})[.、)]) ?")
+_REMARK = re.compile(rf" ?\((?!no|n/a|rejected|不|否|.{{0,9}}{GROUP})[^()\n{WHO}{WHAT}]{{0,120}}\)")
+_LONG_LIST = re.compile(rf"[{WHAT}](?:[ \n•,;、]{{1,4}}[{WHAT}]){{4,}}+")
 
 
-def tidy(outline: str) -> str:
-    """Drop remarks in brackets, and bring a list up to the line that introduces it."""
-    return _LIST_BELOW.sub(":", _REMARK.sub("", outline))
+class Mention(NamedTuple):
+    charge: str  # the dataset's name for it, or the reply's own if it is off-list
+    spelling: str
+
+
+class Outline:
+    def __init__(self, catalogue: Catalogue, defendants: Defendants, text: str):
+        self.catalogue, self.defendants = catalogue, defendants
+        self._marks: dict[Mention, str] = {}
+        self.mentions: dict[str, Mention] = {}
+        marked = _BULLET.sub("•", self._mark_charges(defendants.outline(text)))
+        self.text = _LONG_LIST.sub(self._unless_every_candidate, _REMARK.sub("", marked))
+        bold = "\n".join(re.findall(r"\*\*([^*\n]{1,100})\*\*", text))
+        self.in_bold = set(self.charges(self._mark_charges(plain(bold))))
+
+    def charges(self, part: str) -> list[str]:
+        return [self.mentions[mark].charge for mark in _MARK.findall(part)]
+
+    def spelled(self, part: str) -> str:
+        return _MARK.sub(lambda mark: self.mentions[mark[0]].spelling, part)
+
+    def _mark_charges(self, text: str) -> str:
+        pieces, done = [], 0
+        for start, end in self.catalogue.find(text):
+            if start < done or not (ending := _ENDING.match(text, end)):
+                continue
+            stem, suffix = text[start:end], ending["suffix"] or ""
+            listed = self.catalogue.look_up(stem)
+            if not (listed or suffix or len(stem) > 3):
+                continue  # 侮辱 and 爆炸 are ordinary words too
+            if qualifier := _QUALIFIER_BEFORE.search(text, max(done, start - 20), start):
+                start = qualifier.start()
+            mention = Mention(listed or stem + suffix, text[start : ending.end()])
+            fresh = chr(FIRST_CHARGE + len(self._marks) % _MOST_MARKS)
+            self.mentions[mark := self._marks.setdefault(mention, fresh)] = mention
+            pieces += [text[done:start], mark]
+            done = ending.end()
+        return "".join(pieces) + text[done:]
+
+    def _unless_every_candidate(self, run: re.Match[str]) -> str:
+        listed = self.catalogue.names
+        return "" if len(listed) > 4 and listed.issubset(self.charges(run[0])) else run[0]
 
 
 def group_size(phrase: str) -> int | None:
     """How many people "both defendants" or the like stands for, if it says."""
-    count = _COUNT.search(phrase)
-    return _COUNTS[count[0]] if count else None
+    return next((size for size, word in enumerate(_SIZES, 2) if re.search(word, phrase)), None)

@@ -8,40 +8,27 @@ from typing import Any
 
 import json_repair
 
-from harness.alignment import vocabulary
 from harness.alignment.catalogue import Catalogue
 from harness.alignment.defendants import Defendants
-from harness.alignment.findings import Findings, Force
-from harness.alignment.prose import ProseReader
-from harness.alignment.text import normalise, plain, words
+from harness.alignment.findings import Findings
+from harness.alignment.forms import read_outline
+from harness.alignment.outline import Outline
+from harness.alignment.text import TAG, normalise, plain
+from harness.alignment.vocabulary import words
+from harness.cases import UNNAMED
 
 _DEEPEST = 20
-"""Objects nested deeper than this are read as prose."""
-_REPAIR_BUDGET = 3000
-"""The most characters of one reply that are repaired, as repair takes more than linear time."""
+_REPAIR_BUDGET = 3000  # characters a reply, as repair takes more than linear time
 _MOST_BRACKETS_REPAIRED = 60
 _LONGEST_OFF_LIST = 60
-
 _BRACKET_OR_STRING = re.compile(r'[{}\[\]]|"(?:[^"\\\n]|\\.)*+"?')
 _OBJECT_START = re.compile(r"""\{\s*+(?:["'“]|[^\s:{}]{1,40}+ ?:)""")
-_NAME_KEY = re.compile(
-    r"(?:(?:defendant|accused|subject|person)s? ?)?(?:names?)?|被告人?(?:姓名)?|姓名"
-)
-_RESULT = words("accusations? labels? predictions? results?", "罪 结论 结果 判决")
-_CHARGE_KEY = re.compile(f"{vocabulary.CHARGE_LABEL}|{_RESULT}")
-_REMARK_KEY = re.compile(
-    "reason|expla|analy|rational|justif|thought|think|evidence|fact|note|defini|candidate|consider"
-    "|reject|alternat|exclu|possib|prior|理由|分析|依据|说明|解释|推理|原因|事实|案情|候选|排除|备选"
-)
-_EVERYONE = re.compile("(?:all|both)(?:[ _]defendants)?|(?:所有|全部|全体|各)被告人?", re.I)
-_YES = re.compile("true|yes|1|guilty|是|构成|成立", re.I)
-_BLANK = re.compile(r"\W*+(?:none|null|n/a|unknown|charges?(?: name| ?\d)?|罪名\d?|无|未知)?\W*+")
+_ONLY_NAMES = re.compile(r"(?:\([^()]*+\)|'s|charges?|的?罪名|and|[\W和与及])*+")
 
 
 def _keep_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A key given twice gives both values, where `json` would keep the last."""
-    merged = dict(pairs)
-    if len(merged) < len(pairs):
+    if len(merged := dict(pairs)) < len(pairs):
         merged = {key: [] for key in merged}
         for key, value in pairs:
             merged[key].append(value)
@@ -67,92 +54,72 @@ def objects(text: str) -> Iterator[tuple[int, int, Any]]:
         try:
             yield start, end, decode(text[start:end])
         except ValueError:
-            broken = text[start:end]
-            budget -= len(broken)
+            budget -= len(broken := text[start:end])
             if budget >= 0 and broken.count("{") + broken.count("[") <= _MOST_BRACKETS_REPAIRED:
                 with suppress(ValueError):  # beyond repair: it is read as prose
                     yield start, end, json_repair.loads(broken, skip_json_loads=True)
 
 
-def _off_list(text: str) -> str:
-    return plain(normalise(text)).strip()[:_LONGEST_OFF_LIST]
-
-
 class JsonReader:
-    """Walks a JSON value, passing down whom it is about."""
-
     def __init__(self, catalogue: Catalogue, defendants: Defendants, findings: Findings):
         self._catalogue, self._defendants, self._findings = catalogue, defendants, findings
 
     def read(self, value: Any, owners: Sequence[str] = ()) -> None:
+        """Walk a JSON value, passing down whom it is about."""
         if isinstance(value, dict):
             self._read_object(value, owners)
-        elif isinstance(value, list):
+        elif isinstance(value, list) and value:
             for item in value:
                 self.read(item, owners)
-        elif isinstance(value, str):
-            self._read_text(value, owners or self._findings.sole)
+        elif isinstance(value, str) and (charge := self._catalogue.resolve(value)):
+            self._findings.give(owners, [charge])
+        elif not value or _is("blank", value):
+            self._findings.give(owners, ())
+        elif isinstance(value, str) and not _is("placeholder", value.strip("<> ")):
+            self._read_text(normalise(value).strip(), owners)
 
     def _read_object(self, fields: dict[str, Any], owners: Sequence[str]) -> None:
-        keys = {key: plain(normalise(key)).strip() for key in fields}
         named = {key: self._names(key) for key in fields}
-        name_keys = [k for k in fields if keys[k] and not named[k] and _NAME_KEY.fullmatch(keys[k])]
+        name_keys = {key: None for key in fields if not named[key] and _is("name_key", key)}
         in_record = [name for key in name_keys for name in self._names(fields[key])]
         owners = in_record or owners
         for key, value in fields.items():
             if named[key]:
                 self.read(value, named[key])
-            elif key in name_keys:
-                if not self._names(value):
-                    self._read_unknown(value, owners)
             elif charge := self._catalogue.resolve(key):
-                if names := self._names(value):
-                    self._findings.give(names, [charge], Force.LABELLED)
-                elif _YES.fullmatch(str(value)):
-                    self._findings.give(owners, [charge], Force.LABELLED)
-            elif _REMARK_KEY.search(keys[key]):
+                if (names := self._names(value)) or _is("yes", value):
+                    self._findings.give(names or owners, [charge])
+            elif re.search(words("remark_key"), plain(key)):
                 continue
-            elif _CHARGE_KEY.search(keys[key]):
+            elif re.search(words("charge_key"), plain(key)):
                 by_position = len(in_record) > 1 and isinstance(value, list) and len(value) > 1
                 self.read(value, () if by_position else owners)
-            elif not owners:
-                self._read_unknown(value, ())
-
-    def _read_unknown(self, value: Any, owners: Sequence[str]) -> None:
-        """Under a key that says nothing, take only objects, and lists with a listed charge."""
-        items = value if isinstance(value, list) else [value]
-        texts = [item for item in items if isinstance(item, str)]
-        charges = [self._catalogue.resolve(text) for text in texts]
-        if any(charges):
-            given = [charge or _off_list(text) for charge, text in zip(charges, texts, strict=True)]
-            self._findings.give(owners, filter(None, given), Force.LABELLED)
-        self.read([item for item in items if isinstance(item, dict)], owners)
+            elif not owners or (key in name_keys and not self._names(value)):
+                # Under a key that says nothing, take only objects, and lists with a listed charge.
+                items = value if isinstance(value, list) else [value]
+                if any(isinstance(i, dict) or self._catalogue.resolve(str(i)) for i in items):
+                    self.read(items, owners)
 
     def _read_text(self, text: str, owners: Sequence[str]) -> None:
-        if charge := self._catalogue.resolve(text):
-            self._findings.give(owners, [charge], Force.LABELLED)
-            return
-        text = normalise(text).strip()
-        if _BLANK.fullmatch(text.lower()):
-            return
-        inner = Findings(self._defendants.names)
-        ProseReader(self._catalogue, self._defendants, inner, owners).read(f"charge: {text}")
-        given, loose = inner.result()
-        for name, charges in given.items():
-            if charges and (name in owners or not owners):
-                self._findings.give([name], charges, Force.LABELLED)
-        if loose or not inner.has_anything:
-            self._findings.give(owners, loose or [_off_list(text)], Force.LABELLED)
+        has_names = not owners and self._defendants.named(self._defendants.outline(text))
+        people = self._defendants if has_names else Defendants((UNNAMED,))
+        inner = read_outline(Outline(self._catalogue, people, TAG + text))
+        self._findings.is_guessed |= inner.is_guessed and bool(inner.given)
+        for owner, charges in inner.given.items():
+            self._findings.give([owner] if has_names else owners, charges)
+        if not inner.given and plain(text):
+            self._findings.give(owners, [plain(text)[:_LONGEST_OFF_LIST]])
 
     def _names(self, value: Any) -> list[str]:
         """The defendants that a key or a field names."""
-        texts = value if isinstance(value, list) else [value]
         names: list[str] = []
-        for text in (str(text) for text in texts if isinstance(text, str | int)):
-            if text in self._defendants.names:
-                names.append(text)
-            elif _EVERYONE.fullmatch(text):
+        for text in map(str, value if isinstance(value, list) else [value]):
+            if _ONLY_NAMES.fullmatch(outline := self._defendants.outline(normalise(text))):
+                names += self._defendants.named(outline)
+            elif _is("everyone_key", text):
                 names += self._defendants.names
-            else:
-                names += self._defendants.only_named(normalise(text))
         return names
+
+
+def _is(kind: str, value: Any) -> bool:
+    return bool(re.fullmatch(words(kind), plain(normalise(str(value))).strip()))

@@ -1,32 +1,28 @@
-"""The plain form of a reply, and the marks that stand in it for defendants and charges.
-
-Each mention is swapped for one private-use character. What is left, the outline, is small enough
-for short patterns to read: "Ⓐ、Ⓑ均构成①,Ⓒ构成②。". Patterns look a bounded way ahead or back.
-"""
+"""The plain form of a reply, and the private-use characters that mark names in it."""
 
 import re
 import unicodedata
+from functools import cache
+
+from opencc import OpenCC
 
 HAN = "\u3400-\u9fff"
-LETTERS = "a-zA-Z0-9À-ɏͰ-ӿ"
-"""The characters of scripts that put spaces between words."""
+LETTERS = "a-zA-Z0-9À-ɏͰ-ӿ"  # of scripts that put spaces between words
+EDGE = f"(?:(?<![{LETTERS}])|(?![{LETTERS}]))"  # anywhere but inside a word
 
-STRANGER = "\ue000"
-"""Somebody who is not one of the case's defendants."""
-GUESS = "\ue001"
-"""Precedes words that stand where a charge would, but may be anything."""
+STRANGER = "\ue000"  # somebody who is not one of the case's defendants
+TAG = "\ue001"  # where an answer tag opened
 FIRST_DEFENDANT = 0xE002
 FIRST_CHARGE = 0xF0000
 WHO = "\ue000\ue002-\uf8ff"
 WHAT = "\U000f0000-\U0010ffff"
 
-_RESERVED = re.compile(f"[{WHO}{GUESS}{WHAT}\u200b-\u200d\ufeff\ud800-\udfff]")
-_LETTER = re.compile(f"[{LETTERS}]")
-_LABEL_TAG = re.compile(r"[\[<【](罪名|答案|charges?|answer)[\]>】]")
-_BREAK_TAG = re.compile(r"[<\[]/?(?:eoa|br|p|li|tr|answer|charges?|罪名|答案) ?/?[>\]]")
-_DECORATION = re.compile(r"""\\(?:boxed|text)|[*#`"“”‘「」『』【】《》<>\[\]{}\\]|\B'|'\B""")
+_RESERVED = re.compile(f"[{WHO}{TAG}{WHAT}\u200b-\u200d\ufeff\ud800-\udfff]")
+_FOLDABLE = re.compile(f"[{HAN}À-ɏḀ-ỿ]")
+_SIMPLIFIER = OpenCC("t2s")
+_BREAK_TAG = re.compile(r"</?(?:br|p|li|tr) ?/?>")
+_DECORATION = re.compile(r"""[✅✓*#`"“”‘「」『』【】《》<>\[\]{}\\]|\B'|'\B""")
 _BLANKS = re.compile(r"[ \t_]{2,}|[\t_]")
-_BULLET = re.compile(r"^ ?(?:[-•·+] ?|\(?(?:\d{1,3}|[一二三四五六七八九十]{1,3})[.、)] ?)?", re.M)
 
 
 def normalise(text: str) -> str:
@@ -37,21 +33,18 @@ def normalise(text: str) -> str:
     return _RESERVED.sub("", text).replace("\r\n", "\n").replace("’", "'")
 
 
+def fold(text: str) -> str:
+    """Text of the same length, in simplified characters and without accents."""
+    return text.translate({ord(letter): _folded(letter) for letter in _FOLDABLE.findall(text)})
+
+
+@cache
+def _folded(letter: str) -> str:
+    simple = _SIMPLIFIER.convert(unicodedata.normalize("NFD", letter)[0])[0]
+    return dict(zip("帐øØłŁđĐı", "账oOlLdDi", strict=True)).get(simple, simple)
+
+
 def plain(text: str) -> str:
-    """Normalised text in lower case, without markup, quotes or bullets."""
-    text = text.lower().replace("帐", "账").replace("offense", "offence")
-    text = text.replace("->", "→").replace("=>", "→")
-    text = _BREAK_TAG.sub("\n", _LABEL_TAG.sub(r"\1:", text))
-    return _BULLET.sub("", _BLANKS.sub(" ", _DECORATION.sub("", text)))
-
-
-def splits_word(text: str, position: int) -> bool:
-    """Whether `position` lies between two letters of one word."""
-    return bool(position and _LETTER.match(text, position) and _LETTER.match(text, position - 1))
-
-
-def words(english: str, chinese: str = "") -> str:
-    """A pattern for any of the space-separated patterns. In English ones, `_` is a space."""
-    whole_words = "|".join(english.split()).replace("_", " ")
-    choices = [f"(?<![a-z])(?:{whole_words})(?![a-z])"] if english else []
-    return f"(?:{'|'.join(choices + chinese.split())})"
+    """Normalised text, folded, in lower case and without markup or quotes."""
+    text = fold(text).lower().replace("offense", "offence").replace("->", "→").replace("=>", "→")
+    return _BLANKS.sub(" ", _DECORATION.sub("", _BREAK_TAG.sub("\n", text)))

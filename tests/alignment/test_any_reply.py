@@ -27,6 +27,11 @@ PIECES = [
         '"charges"',
         "\\ud800",
         "构成",
+        "\\boxed{",
+        "[罪名]",
+        "the others ",
+        "该罪",
+        "same as ",
     ],
 ]
 quick = settings(derandomize=True, max_examples=200, deadline=None, database=None)
@@ -103,6 +108,14 @@ LOOPS = [
     "Facts:\n",
     "<think>",
     "both ",
+    "Li: theft, ",
+    "theft and ",
+    "Li is guilty of theft. ",
+    "\\boxed{",
+    "<answer>",
+    "[罪名]",
+    "| Li ",
+    "Li:\n- theft\n",
     "\u0301\u0316",
 ]
 
@@ -111,7 +124,20 @@ LOOPS = [
 def test_time_is_linear_for_a_model_that_loops(loop):
     def seconds(length):
         start = time.process_time()
-        ENGLISH.align(CASE, loop * (length // len(loop)))
+        ENGLISH.align(CASE, "Verdict: theft\n" + loop * (length // len(loop)))
         return time.process_time() - start
 
-    assert seconds(30_000) < 30 * seconds(3_000) + 0.05  # quadratic time would be 100 times
+    assert seconds(15_000) < 30 * seconds(1_500) + 0.05  # quadratic time would be 100 times
+
+
+@pytest.mark.parametrize("layout", ['"{}": "Theft", ', "{}: theft\n", "{} is guilty of theft. "])
+def test_time_is_linear_in_the_defendants(layout):
+    def seconds(count):
+        case = Case("1", "", tuple(f"Doe{number}" for number in range(count)))
+        reply = "".join(map(layout.format, case.defendants))
+        start = time.process_time()
+        prediction = ENGLISH.align(case, f"{{{reply[:-2]}}}" if '"' in layout else reply)
+        assert set(prediction.charges.values()) == {("theft",)}
+        return time.process_time() - start
+
+    assert seconds(500) < 30 * seconds(50) + 0.05

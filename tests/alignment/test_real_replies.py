@@ -3,7 +3,7 @@ import json
 import pytest
 
 from harness.alignment import Aligner
-from harness.cases import UNNAMED, Case
+from harness.cases import UNNAMED, Case, Charge
 from harness.datasets import load_dataset
 from tests.conftest import SHARED
 
@@ -35,10 +35,12 @@ def test_lawbench_gold_answers_score_100(real_data):
 @pytest.mark.parametrize(
     ("model", "scores"),
     [
-        ("gpt-4", (40.8, 40.0)),
-        ("gpt-3.5-turbo", (31.4, 29.8)),
-        ("chatglm2-6b", (24.8, 24.6)),
-        ("llama-7b", (2.4, 2.2)),
+        ("deepseek-r1", (65.8, 65.4)),
+        ("deepseek-v3", (60.8, 59.4)),
+        ("gpt-4", (41.2, 40.4)),
+        ("gpt-3.5-turbo", (31.8, 30.0)),
+        ("chatglm2-6b", (25.2, 25.2)),
+        ("llama-7b", (3.4, 3.4)),
     ],
 )
 def test_lawbench_recorded_replies(real_data, model, scores):
@@ -52,6 +54,16 @@ def test_sample_replies(real_data):
         read = aligner.align(Case("1", "", tuple(sample["defendants"])), sample["reply"])
         expected = [sample["charges"], sample.get("off_list", {}), sample.get("unassigned", [])]
         assert json.loads(json.dumps([read.charges, read.off_list, read.unassigned])) == expected
+
+
+def test_replies_that_were_once_misread(real_data):
+    for sample in records(SHARED / "faults" / "replies.jsonl"):
+        listed = sample["candidates"]
+        charges = load_dataset(listed).charges if isinstance(listed, str) else map(Charge, listed)
+        case = Case("1", "", tuple(sample["defendants"]))
+        read = Aligner(list(charges)).align(case, sample["reply"])
+        given = {name: {*read.charges[name], *read.off_list.get(name, ())} for name in read.charges}
+        assert given == {name: set(right) for name, right in sample["right"].items()}, sample["id"]
 
 
 @pytest.mark.parametrize(

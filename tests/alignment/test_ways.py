@@ -37,6 +37,11 @@ def test_the_answer_follows_the_last_marker():
         ('{"charges": ["charge", ...]}', True),
         ('{"被告人": "罪名"}', True),
         ("Li: <charge>", True),
+        ("Li: ...\nBo: ...", True),
+        ('{"name": "theft"}', True),
+        ('The format is {"name": "charge"}, so: {"Li": "theft", "Bo": "fraud"}', False),
+        ("Li: <charge>theft</charge>", False),
+        ("It is hard to say...", False),
         ('[{"name": "Li", "charge": "theft"}]', False),
     ],
 )
@@ -51,6 +56,10 @@ def test_copied_placeholder(reply, copied):
         ('{"Li": ["theft"], "Bo": []}', {"Li": ("theft",), "Bo": ()}),
         ('{"Li": [], "Bo": []}', {"Li": (), "Bo": ()}),
         ('{"Li": ["theft"], "Bo": ["arson"]}', {"Li": ("theft",), "Bo": ()}),
+        ('```json\n{"li": "Theft", "Bo": null}\n```', {"Li": ("theft",), "Bo": ()}),
+        ("Li: theft\nBo: not guilty", {"Li": ("theft",), "Bo": ()}),
+        ('{"Li": ["theft"], "Bo": ["charge"]}', None),
+        ('{"Li": ["theft"], "Bo": ["littering"]}', None),
         ('{"Li": ["theft"]}', None),
         ('{"Li": ["theft"], "Bo": ["fraud"]}', None),
         ("Li is guilty of theft and Bo of robbery.", None),
@@ -59,3 +68,11 @@ def test_copied_placeholder(reply, copied):
 def test_restatement(restatement, charges):
     prediction = ENGLISH.read_restatement(CASE, ENGLISH.read(CASE, PROSE), restatement)
     assert (prediction and prediction.charges) == charges
+
+
+@pytest.mark.parametrize(("restatement", "charges"), [('["theft"]', ("theft",)), ("[]", ())])
+def test_restatement_for_an_unnamed_defendant(restatement, charges):
+    case = Case("1", "Facts.")
+    original = ENGLISH.read(case, "It looks like theft rather than robbery.")
+    prediction = ENGLISH.read_restatement(case, original, f'{{"charges": {restatement}}}')
+    assert prediction.charges == {"": charges}
