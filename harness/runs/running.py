@@ -27,6 +27,12 @@ class Evaluation:
         dataset = dataset or load_with_notes(settings.dataset, settings.language)
         self.benchmarks = [Benchmark(settings, dataset, seed) for seed in settings.seeds]
         first = self.benchmarks[0]
+        if (
+            not plan.escalate
+            and all(entry.kind == "file" for entry in plan.models)
+            and not all(example.charges for example in first.examples)
+        ):
+            raise InputError(f"{dataset.name} has no gold charges to score against.")
         self._vetting = Vetting(first, settings)
         self.lineup = Lineup(plan, dataset, first.split_ids, self._vetting.vet)
         if llms := [entry for entry in plan.answering if entry.is_llm]:
