@@ -20,3 +20,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence naming the nearest choice, with a leading space, or nothing if none is near."""
     nearest = get_close_matches(word, list(choices), n=1)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""
+
+
+def one_line(error: BaseException) -> str:
+    """A library's error, short enough to quote in one of ours."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}"

@@ -1,15 +1,19 @@
 """Models on the Hugging Face hub or in a local folder."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness.errors import InputError
+from harness.errors import HarnessError, InputError, one_line
 from harness.files import digest
+from harness.proxies import spell_out_socks
+
+Token = str | bool | None
 
 
-def pin_revision(model: str, revision: str | None = None) -> str:
+def pin_revision(model: str, revision: str | None = None, token: Token = None) -> str:
     """The commit that a hub model's revision names, or a fingerprint of a local folder."""
     if Path(model).is_dir():
         files = sorted(path for path in Path(model).iterdir() if path.is_file())
@@ -17,20 +21,53 @@ def pin_revision(model: str, revision: str | None = None) -> str:
     from huggingface_hub import hf_hub_download
 
     with loading(model):
-        return Path(hf_hub_download(model, "config.json", revision=revision)).parent.name
+        path = hf_hub_download(model, "config.json", revision=revision, token=token)
+        return Path(path).parent.name
+
+
+def chat_template(model: str, revision: str, token: Token = None) -> str:
+    """Its text, or none, read without the seconds that loading a tokenizer takes."""
+    with loading(model):
+        config = json.loads(_read(model, "tokenizer_config.json", revision, token) or "{}")
+        if template := config.get("chat_template"):
+            return str(template)  # it may be a list of named ones
+        own_files = ("chat_template.jinja", "chat_template.json")
+        return next(filter(None, (_read(model, name, revision, token) for name in own_files)), "")
 
 
 @contextmanager
 def loading(model: str) -> Iterator[None]:
     """Turn the many ways in which a model fails to load into one message."""
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    # On a GPU, transformers would fetch and run code that no run records, and fail offline.
+    os.environ.setdefault("USE_HUB_KERNELS", "0")
+    spell_out_socks()
     try:
         yield
-    except (InputError, MemoryError):
+    except (HarnessError, MemoryError):
         raise
     except Exception as error:
-        cause = " ".join(str(error).split())[:400]
+        if Path(model, "adapter_config.json").exists() and not Path(model, "config.json").exists():
+            raise InputError(
+                f'"{model}" holds only an adapter. Merge it into its base model with peft\'s '
+                "merge_and_unload(), and save that and the tokenizer to a folder."
+            ) from None
         raise InputError(
             f'Cannot load "{model}". Give the id of a Hugging Face model or the path of a '
-            f"model folder. {type(error).__name__}: {cause}"
+            f"model folder. {one_line(error)}"
         ) from None
+
+
+def _read(model: str, name: str, revision: str, token: Token) -> str:
+    """One of the model's files, or nothing if it has no such file."""
+    if Path(model).is_dir():
+        path = Path(model, name)
+        return path.read_text(encoding="utf-8") if path.exists() else ""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    try:
+        path = Path(hf_hub_download(model, name, revision=revision, token=token))
+    except EntryNotFoundError:
+        return ""
+    return path.read_text(encoding="utf-8")

@@ -8,8 +8,13 @@ from contextlib import contextmanager
 LOG_SECONDS = 30
 
 
+def printable(text: str) -> str:
+    """One line, in which a server's or a case's escape codes are spelled out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
 def note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -19,7 +24,9 @@ def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[..., ob
 
     live = sys.stderr.isatty() or "ipykernel" in sys.modules
     if live:
-        with tqdm(desc=label, total=total, initial=done, leave=False, smoothing=0.05) as bar:
+        with tqdm(
+            desc=printable(label), total=total, initial=done, leave=False, smoothing=0.05
+        ) as bar:
             yield bar.update
         return
     count, started = done, time.monotonic()

@@ -25,6 +25,33 @@ def error(status, message="no", headers=None, **fields):
     return web.json_response(body, status=status, headers=headers)
 
 
+def amended(response, **fields):
+    """A completion with other top-level fields, such as `model` or `usage`."""
+    return web.json_response(json.loads(response.body) | fields)
+
+
+def events(*chunks):
+    lines = [chunk if isinstance(chunk, str) else json.dumps(chunk) for chunk in chunks]
+    text = ": keep-alive\r\n\r\n" + "".join(f"data: {line}\r\n\r\n" for line in lines)
+    return web.Response(text=text, content_type="text/event-stream")
+
+
+def streamed(response):
+    """A completion, three characters at a time."""
+    whole = json.loads(response.body)
+    (choice,) = whole["choices"]
+    text = choice["message"]["content"]
+    deltas = [{"reasoning_content": "Arson?"}]
+    deltas += [{"content": text[start : start + 3]} for start in range(0, len(text), 3)]
+    return events(
+        {"choices": [], "model": ""},
+        *({"choices": [{"delta": delta}], "model": "streamer"} for delta in deltas),
+        {"choices": [{"delta": {}, "finish_reason": choice["finish_reason"]}]},
+        {"choices": [], "usage": whole["usage"]},
+        "[DONE]",
+    )
+
+
 def prompt_of(body):
     return body["messages"][-1]["content"]
 

@@ -70,6 +70,8 @@ class Asker:
         self._live = live
         self._flying: dict[str, asyncio.Task[Reply]] = {}
         self._rejections: dict[str, Reply] = {}
+        self._by_count: dict[int | None, Reply] = {}
+        """One of the replies given out for each count of prompt tokens."""
         self._clock = time.monotonic()
         with open_store(cache_folder()) as self._store:
             number, finished = self._store.era(self._identity)
@@ -84,14 +86,21 @@ class Asker:
             finally:
                 for task in self._flying.values():
                     task.cancel()
-                await self._landed()
-                await self.backend.close()
+                try:
+                    await self._landed()
+                finally:
+                    await self.backend.close()
 
     def finish(self) -> None:
         """Every case has its replies, so the next `--fresh` starts anew."""
         if self._era_is_open:
             self._store.set_era(self._identity, self._era, finished=True)
             self._fresh = False
+
+    @property
+    def was_misled(self) -> bool:
+        """Whether the back end has since learnt to distrust a reply that was given out."""
+        return not all(map(self.backend.trusts, self._by_count.values()))
 
     async def ask(self, question: Question) -> Exchange:
         key = self._key(question)
@@ -113,7 +122,7 @@ class Asker:
     def keep(self, keys: Iterable[str]) -> None:
         """Store these rejections, now that the run shows them to be their cases' own."""
         for key in keys:
-            if (reply := self._rejections.get(key)) and not reply.may_be_too_long:
+            if (reply := self._rejections.get(key)) and not reply.is_unexplained:
                 self._store.put(key, reply)
 
     def forget(self, keys: Iterable[str]) -> None:
@@ -133,9 +142,9 @@ class Asker:
         if rejection := self._rejections.get(key):
             return Exchange(question, rejection, "model", self.spec, key)
         reply = self._store.get(key)
-        if not reply or reply.may_be_too_long:
+        if not reply or reply.is_unexplained or not self.backend.trusts(reply):
             return None
-        self._check_served(reply)
+        self._admit(reply)
         return Exchange(question, reply, "store", self.spec, key)
 
     async def _send(self, request: Request) -> Reply:
@@ -144,10 +153,10 @@ class Asker:
         def deliver(request: Request, reply: Reply) -> None:
             if request.form and not request.ranks:
                 _check_constrained(request.form, reply)
-            self._check_served(reply)
+            self._admit(reply)
             previous, self._clock = self._clock, time.monotonic()
             reply = replace(reply, seconds=self._clock - previous)
-            if reply.is_rejection:
+            if reply.is_rejection or reply.is_unexplained:
                 self._rejections[request.key] = reply
             else:
                 self._store.put(request.key, reply)
@@ -162,14 +171,25 @@ class Asker:
     async def _landed(self) -> None:
         await asyncio.gather(*self._flying.values(), return_exceptions=True)
 
-    def _check_served(self, reply: Reply) -> None:
+    def _admit(self, reply: Reply) -> None:
+        if reply.outcome == "answered":
+            self._by_count[reply.prompt_tokens] = reply
         self.served = self.served or reply.model
-        if reply.model not in ("", self.served):
+        if reply.model not in ("", self.served) and not _is_same_model(reply.model, self.served):
+            if self._era_is_open:  # or --fresh would resume it, and meet the same two models
+                self._store.set_era(self._identity, self._era, finished=True)
             raise HarnessError(
                 f"Some replies, stored or new, are from {self.served!r} and some from "
                 f"{reply.model!r}, and a row never blends two models. If the model behind this "
                 "name has changed, add --fresh; if it keeps changing, name a fixed version."
             )
+
+
+def _is_same_model(*names: str) -> bool:
+    """A gateway's routes may differ in case, in a provider's prefix or in a default tag."""
+    plain = (name.casefold().removesuffix("@main").removesuffix(":latest") for name in names)
+    shorter, longer = sorted(plain, key=len)
+    return f"/{longer}".endswith(f"/{shorter}")
 
 
 def _check_constrained(form: AnswerForm, reply: Reply) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from harness.errors import InputError
 from harness.options import Options, listed
 
 Decode = Literal["free", "constrained", "rank"]
@@ -18,7 +19,8 @@ class ModelOptions(Options):
     temperature: Annotated[NonNegativeFloat | None, _NoneByName] = 0.0
     """'none' leaves it out, for models that reject it (default: 0, or 0.7 with --samples)"""
     max_tokens: PositiveInt | None = None
-    """budget of a reply, reasoning included (default: the server's own, or 512 in process)"""
+    """budget of a reply, reasoning included (default: the server's own; in process 512, or up to
+    8,192 for a model that thinks)"""
     reasoning_effort: str | None = None
     """such as low or high, for reasoning models"""
     request_field: dict[str, Any] = Field(default_factory=dict)
@@ -36,7 +38,7 @@ class ModelOptions(Options):
     device: str | None = None
     """hf/ and trained/: such as cpu or cuda:1 (default: a GPU where there is one)"""
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
-    """hf/ and vllm/: number format (default for hf/: bfloat16 where the hardware has it)"""
+    """hf/ and vllm/: number format (default for hf/: the fastest that the hardware has)"""
     batch_size: PositiveInt | None = None
     """hf/: replies generated at once (default: 16, or 32 on a GPU)"""
     context_window: PositiveInt | None = None
@@ -47,3 +49,10 @@ class ModelOptions(Options):
     @property
     def decodes(self) -> tuple[Decode, ...]:
         return self.decode or ("free",)
+
+    def check_one_reply(self) -> None:
+        if (count := self.request_field.get("n", 1)) != 1:
+            raise InputError(
+                f"--request-field n={count} would pay for replies that nobody reads. For a vote "
+                f"among them, use --samples {count}."
+            )

@@ -1,13 +1,20 @@
 """What every back end takes and gives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from harness.cases import Outcome
 from harness.errors import HarnessError
 from harness.prompting.answers import AnswerForm
 from harness.prompting.templates import Message
+
+HARMLESS_TEXT = "Reply briefly."
+
+
+def size_of(messages: list[Message]) -> int:
+    """In bytes, which track tokens across languages better than characters do."""
+    return sum(len(message["content"].encode(errors="replace")) for message in messages)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +33,14 @@ class Request:
     def seed(self) -> int:
         """Draws its tokens, so that a sample does not depend on its batch."""
         return int(self.key[:15], 16)
+
+    @property
+    def size(self) -> int:
+        return size_of(self.messages)
+
+    def harmless(self) -> "Request":
+        """The same settings and roles, without the case."""
+        return replace(self, messages=[m | {"content": HARMLESS_TEXT} for m in self.messages])
 
 
 @dataclass(frozen=True)
@@ -51,6 +66,11 @@ class Reply:
         """Whether a service turned the request down for what it holds."""
         return self.outcome == "filtered" or self.may_be_too_long
 
+    @property
+    def is_unexplained(self) -> bool:
+        """Whether it failed for no known reason, so that the next run asks again."""
+        return self.may_be_too_long or self.outcome == "unreadable"
+
 
 Deliver = Callable[[Request, Reply], None]
 
@@ -73,6 +93,9 @@ class Backend(Protocol):
 
     async def send(self, request: Request, deliver: Deliver) -> None:
         """Deliver the reply the moment that it arrives, or raise HarnessError."""
+
+    def trusts(self, stored: Reply) -> bool:
+        """False for a reply that it now knows to be the service's failure."""
 
     async def close(self) -> None:
         """Free any connections or weights. A later request gets them anew."""

@@ -5,22 +5,20 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from harness.backends.chat import ChatFormat, template_fields
 from harness.backends.local import (
-    DEFAULT_MAX_TOKENS,
-    ChatEncoder,
+    Budget,
     fitting_chunks,
-    free_memory,
+    hub_token,
     piece_encoder,
-    prompt_room,
     public_arguments,
-    template_fields,
 )
 from harness.backends.options import ModelOptions
 from harness.backends.protocol import Deliver, Reply, Request
 from harness.backends.ranking import ChargeTree
 from harness.backends.rounds import InRounds
-from harness.errors import HarnessError, InputError
-from harness.hub import pin_revision
+from harness.errors import HarnessError, InputError, one_line
+from harness.hub import loading, pin_revision
 
 # The engine returns a chunk whole, so this is the most that a crash can lose.
 REQUESTS_PER_CHUNK = 512
@@ -38,10 +36,13 @@ class VllmBackend(InRounds):
                 "vLLM has data parallelism only as a server. Start `vllm serve` with "
                 f"--data-parallel-size, then use --model openai/{name} --base-url URL."
             )
+        options.check_one_reply()
         self._name = name
         self._options = options
         self._engine: Any = None
-        revision = pin_revision(name, options.revision)
+        revision = pin_revision(name, options.revision, hub_token(options))
+        self._budget = Budget.of(name, revision, options)
+        self._max_tokens = self._budget.most
         chosen = {
             "revision": None if Path(name).is_dir() else revision,
             "dtype": options.dtype,
@@ -50,7 +51,7 @@ class VllmBackend(InRounds):
         self.engine_arguments = {k: v for k, v in chosen.items() if v} | options.engine_arg
         self._sampling: dict[str, Any] = {
             "temperature": 1.0 if options.temperature is None else options.temperature,
-            "max_tokens": options.max_tokens or DEFAULT_MAX_TOKENS,
+            "max_tokens": self._budget.most,
         } | {k: v for k, v in options.request_field.items() if k != "chat_template_kwargs"}
         self.identity = {
             "backend": "vllm",
@@ -67,7 +68,7 @@ class VllmBackend(InRounds):
         from vllm.sampling_params import SamplingParams, StructuredOutputsParams
 
         schema = request.form and StructuredOutputsParams(json=request.form.schema())
-        sampling = self._sampling
+        sampling = self._sampling | {"max_tokens": self._max_tokens}
         if request.greedy:
             sampling = sampling | {"temperature": 0.0}
         elif self.is_random:
@@ -79,21 +80,18 @@ class VllmBackend(InRounds):
 
     def generate(self, requests: Iterator[Request], deliver: Deliver) -> None:
         if self._engine is None:
-            self._engine = self._start()
-        room = prompt_room(self._engine.model_config.max_model_len, self._sampling["max_tokens"])
+            self._load()
         # Tokens are counted here because one over-long prompt would fail its whole chunk.
-        tokenizer = self._engine.get_tokenizer()
-        encode = ChatEncoder(self._name, tokenizer, self._options)
-        encode_piece = piece_encoder(tokenizer)
-        for chunk in fitting_chunks(requests, deliver, encode, room, REQUESTS_PER_CHUNK):
+        for chunk in fitting_chunks(requests, deliver, self._chat, self._room, REQUESTS_PER_CHUNK):
             self._write([pair for pair in chunk if not pair[0].ranks], deliver)
             for request, prompt in chunk:
                 if request.ranks and request.form:
-                    deliver(request, self._rank(ChargeTree(prompt, request.form, encode_piece)))
+                    tree = ChargeTree(prompt, request.form, self._encode_piece)
+                    deliver(request, self._rank(tree))
 
     def _write(self, chunk: list[tuple[Request, list[int]]], deliver: Deliver) -> None:
         outputs = self._run([(tokens, self.sampling_params(request)) for request, tokens in chunk])
-        replies = list(map(_reply, outputs))
+        replies = [_reply(output, self._chat) for output in outputs]
         for (request, _), reply in zip(chunk, replies, strict=True):
             if reply:
                 deliver(request, reply)
@@ -126,27 +124,36 @@ class VllmBackend(InRounds):
         try:
             return jobs and self._engine.generate(prompts, [p for _, p in jobs], use_tqdm=False)
         except Exception as error:
-            raise HarnessError(f"vLLM failed: {error}") from None
+            raise HarnessError(f"vLLM failed. {one_line(error)}") from None
 
-    async def close(self) -> None:
-        if self._engine is not None:
-            self._engine = None  # its finalizers stop the workers
-            free_memory()
+    def unload(self) -> None:
+        self._engine = None  # its finalizers stop the workers
+
+    def _load(self) -> None:
+        with loading(self._name):
+            engine = self._start()
+            tokenizer = engine.get_tokenizer()
+            self._chat = ChatFormat(self._name, tokenizer, self._options)
+        self._encode_piece = piece_encoder(tokenizer)
+        window = engine.model_config.max_model_len
+        self._max_tokens = self._budget.within(window)
+        self._room = window - self._max_tokens
+        self._engine = engine
 
     def _start(self) -> Any:
         try:
             import torch
             from vllm import LLM
-        except ImportError:
+        except ImportError as error:
             raise InputError(
                 'vllm/ needs the vllm extra: pip install ".[vllm]". hf/ runs the same models '
-                "without it."
+                f"without it. {one_line(error)}"
             ) from None
         try:
             engine = LLM(model=self._name, **self.engine_arguments)
         except Exception as error:
             raise HarnessError(
-                f"vLLM did not start: {error} It needs a GPU; check any --engine-arg too."
+                f"vLLM did not start. It needs a GPU; check any --engine-arg too. {one_line(error)}"
             ) from None
         self.details["dtype"] = str(engine.model_config.dtype)
         if torch.cuda.is_available():
@@ -154,12 +161,12 @@ class VllmBackend(InRounds):
         return engine
 
 
-def _reply(output: Any) -> Reply | None:
+def _reply(output: Any, chat: ChatFormat) -> Reply | None:
     (completion, *_) = output.outputs
     if completion.finish_reason not in ("stop", "length", "repetition"):
         return None
     return Reply(
-        completion.text,
+        chat.marked(completion.text, list(completion.token_ids)),
         "answered" if completion.finish_reason == "stop" else "cut_off",
         len(output.prompt_token_ids),
         len(completion.token_ids),

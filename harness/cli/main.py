@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from harness.errors import HarnessError
+from harness.progress import note
 
 COMMANDS = {
     "run": "evaluate models on a dataset and update the leaderboard",
@@ -45,13 +46,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return args.execute(args)
     except HarnessError as error:
-        print(f"harness: {error}", file=sys.stderr)
+        note(f"harness: {error}")
         return error.exit_status
     except BrokenPipeError:
         return 1
     except OSError as error:
-        print(f"harness: {error}", file=sys.stderr)
+        note(f"harness: {error}")
         return 1
     except KeyboardInterrupt:
-        print("harness: interrupted. The same command resumes the work.", file=sys.stderr)
+        note("harness: interrupted. The same command resumes the work.")
         return INTERRUPTED

@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from harness.reporting.terminal import printable
+    from harness.progress import printable
     from harness.runs.predicting import predict_cases
 
     plan = make_plan(None, given(args, RunSettings))

@@ -71,7 +71,7 @@ def _flags(args: argparse.Namespace) -> dict[str, object]:
 
 def _show(args: argparse.Namespace) -> None:
     from harness.backends.loop import run_apart
-    from harness.reporting.terminal import printable
+    from harness.progress import printable
     from harness.runs.benchmark import load_with_notes
     from harness.runs.lineup import Lineup
     from harness.strategies.driver.checks import rehearse

@@ -53,7 +53,7 @@ class AnswerForm:
             return False
         lists = [value if self.multi_label else [value] for value in answer.values()]
         return all(
-            isinstance(given, list) and given and all(charge in self.charges for charge in given)
+            isinstance(given, list) and all(charge in self.charges for charge in given)
             for given in lists
         )
 

@@ -6,6 +6,7 @@ from itertools import chain, groupby, islice
 
 from rich.text import Text
 
+from harness.progress import printable
 from harness.reporting.labels import describe, marked, shared, short_hash, varying
 from harness.reporting.leaderboard import FAILURES, Row
 from harness.reporting.standing import explained
@@ -14,7 +15,6 @@ from harness.reporting.terminal import (
     counted,
     new_table,
     plain,
-    printable,
     show,
     with_interval,
 )

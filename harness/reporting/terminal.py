@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from harness.progress import printable
 from harness.scoring import METRICS
 
 WIDTH = 100
@@ -25,10 +26,6 @@ def show(*parts: Text | Table) -> None:
 def plain(text: str, style: str = "") -> Text:
     """Text that neither rich nor the terminal will take for a command."""
     return Text(printable(text), style)
-
-
-def printable(text: str) -> str:
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def new_table(labels: Sequence[str], numbers: Sequence[str]) -> Table:

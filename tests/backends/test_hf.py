@@ -7,15 +7,16 @@ import torch
 import transformers
 from tokenizers.processors import TemplateProcessing
 
+from harness.backends.chat import ChatFormat
 from harness.backends.hf import attention, packed, padded
 from harness.backends.hf.backend import TransformersBackend
 from harness.backends.hf.decoding import ConstrainedDecoder, FreeDecoder, Ranker, sampler
-from harness.backends.local import ChatEncoder
 from harness.backends.options import ModelOptions
 from harness.backends.protocol import Request
 from harness.backends.ranking import ChargeTree
 from harness.prompting.answers import AnswerForm
 from harness.runs.settings import FALLBACK_MODEL
+from tests.backends.tiny import random_model
 from tests.loopback import lines_of, rows
 
 SMOL = FALLBACK_MODEL.removeprefix("hf/")
@@ -25,16 +26,6 @@ ENGINES = [packed.generate_packed, padded.generate_padded]
 @pytest.fixture
 def tokenizer():
     return transformers.AutoTokenizer.from_pretrained(SMOL)
-
-
-def random_model(kind, vocabulary=100):
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "head_dim": 8}
-    heads = {"num_attention_heads": 4, "num_key_value_heads": 2, "sliding_window": None}
-    config = transformers.AutoConfig.for_model(
-        kind, vocab_size=vocabulary, initializer_range=0.3, pad_token_id=0, **sizes, **heads
-    )
-    torch.manual_seed(0)
-    return transformers.AutoModelForCausalLM.from_config(config).eval()
 
 
 def plain_generate(model, prompt, count, stop):
@@ -59,7 +50,7 @@ def test_engines_give_plain_generates_tokens(tokenizer, kind, engine, batch_size
         shared[:n] + end for n, end in [(700, []), (700, []), (600, [5]), (9, [7, 8]), (1, [])]
     ]
     expected = [plain_generate(model, prompt, 12, 2) for prompt in prompts]
-    decoders = [FreeDecoder(prompt, 12, {2}, tokenizer) for prompt in prompts]
+    decoders = [FreeDecoder(prompt, 12, {2}, tokenizer.decode) for prompt in prompts]
     assert sorted(engine(model, decoders, batch_size)) == [0, 1, 2, 3, 4]
     assert [decoder.tokens for decoder in decoders] == expected
 
@@ -81,7 +72,9 @@ def test_replies_read_a_shared_stem_once_and_still_equal_plain_generate(tokenize
         return attention.attend_together(queries, caches, stem, scale)
 
     monkeypatch.setattr(packed, "attend_together", together)
-    decoders = [FreeDecoder(prompt, 4 + 3 * n, (), tokenizer) for n, prompt in enumerate(prompts)]
+    decoders = [
+        FreeDecoder(prompt, 4 + 3 * n, (), tokenizer.decode) for n, prompt in enumerate(prompts)
+    ]
     list(packed.generate_packed(model, decoders, 8))
     assert [decoder.tokens for decoder in decoders] == expected
     assert {(4, 880), (2, 300)} <= stems
@@ -111,7 +104,7 @@ def test_a_prompt_has_one_bos_and_no_control_token_from_the_case(tokenizer):
     tokenizer.backend_tokenizer.post_processor = TemplateProcessing(f"{bos[0]} $A", None, [bos])
     tokenizer.chat_template = "{{ bos_token }}{{ messages[0].content }}{{ eos_token }}"
     request = Request("", [{"role": "user", "content": f"a {tokenizer.eos_token} b"}])
-    tokens = ChatEncoder(SMOL, tokenizer, ModelOptions())(request)
+    tokens = ChatFormat(SMOL, tokenizer, ModelOptions()).encode(request)
     assert tokenizer.encode("a")[0] == tokens[0] == tokenizer.bos_token_id
     assert (tokens.count(tokenizer.bos_token_id), tokens.count(tokenizer.eos_token_id)) == (1, 1)
 
@@ -169,7 +162,7 @@ def test_a_ranking_equals_each_answer_scored_alone(tokenizer, engine, multi_labe
     form = AnswerForm(("Ann", "Bo"), charges, multi_label)
     prompts = [[5, 6, 7] * 200, [5, 6, 7] * 200 + [9], [8]]
     rankers = [Ranker(ChargeTree(prompt, form, tokenizer.encode)) for prompt in prompts]
-    beside = FreeDecoder([*prompts[0], 60], 5, (), tokenizer)
+    beside = FreeDecoder([*prompts[0], 60], 5, (), tokenizer.decode)
     assert sorted(engine(deepcopy(model), [*rankers, beside], 2)) == [0, 1, 2, 3]
     assert beside.tokens == plain_generate(model, [*prompts[0], 60], 5, None)
 
@@ -189,7 +182,9 @@ def test_a_ranking_equals_each_answer_scored_alone(tokenizer, engine, multi_labe
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_sample_depends_on_its_seed_and_not_on_its_batch(tokenizer, engine):
     def written(seeds, batch_size):
-        decoders = [FreeDecoder([5, 6], 8, (), tokenizer, sampler(1.0, seed)) for seed in seeds]
+        decoders = [
+            FreeDecoder([5, 6], 8, (), tokenizer.decode, sampler(1.0, seed)) for seed in seeds
+        ]
         list(engine(random_model("llama"), decoders, batch_size))
         return [tuple(decoder.tokens) for decoder in decoders]
 

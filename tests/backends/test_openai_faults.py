@@ -3,15 +3,20 @@ import random
 import socket
 import time
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 from aiohttp import web
 
-from harness.backends.openai.pacing import ERROR_ATTEMPTS
-from tests.loopback import completion, error, lines_of, prompt_of, rows, scored_facts
+from harness.backends.openai.failures import Passing
+from harness.backends.openai.pacing import ERROR_ATTEMPTS, THROTTLED_ATTEMPTS, wait_before_retry
+from tests.loopback import completion, error, events, lines_of, prompt_of, rows, scored_facts
 
 NOW = {"retry-after-ms": "1"}
-ONLY_REASONING = {"choices": [{"finish_reason": "stop"}], "usage": {"completion_tokens": 900}}
+ONLY_TOKENS = {"choices": [{"finish_reason": "stop"}], "usage": {"completion_tokens": 900}}
+GEMINI = "content_filter: PROHIBITED_CONTENT"
+QUOTED_CASE = {"flagged_input": "He took 90 per day, as the card said 余额不足."}
+PARTIAL = {"message": {"content": '{"Lacroix": "th'}}
 OVERFLOWS = {
     "openai": lambda: error(400, "Too many tokens.", code="context_length_exceeded"),
     "vllm": lambda: error(400, "This model's maximum context length is 9.", type="BadRequestError"),
@@ -46,6 +51,16 @@ async def hang(body, request):
     await asyncio.sleep(5)
 
 
+async def drip(body, request):
+    response = web.StreamResponse()
+    await response.prepare(request)
+    with suppress(ConnectionError):
+        for _ in range(300):
+            await response.write(b" ")
+            await asyncio.sleep(0.1)
+    return response
+
+
 PASSING = {
     "throttled": lambda *_: error(429),
     "server error": lambda *_: error(500),
@@ -57,6 +72,19 @@ PASSING = {
     "dropped": drop,
     "dropped midway": drop_midway,
     "time-out": hang,
+    "dripping": drip,
+    "null with tokens": lambda *_: web.json_response(ONLY_TOKENS),
+    "error beside content": lambda *_: web.json_response({"choices": [PARTIAL], "error": "Gone"}),
+    "error in the choice": lambda *_: web.json_response({"choices": [PARTIAL | {"error": "Gone"}]}),
+    "network error": lambda *_: completion('{"Lacroix": "th', "network_error"),
+    "unknown finish": lambda *_: completion('{"Lacroix": "th', "upstream_went_away"),
+    "stream cut short": lambda *_: events({"choices": [{"delta": PARTIAL["message"]}]}),
+    "filter down": lambda *_: error(400, "content filter service is temporarily unavailable"),
+    "filter down, other words": lambda *_: error(400, "Our moderation backend fell over."),
+    "tokens per minute": lambda *_: error(413, "Request too large on tokens per minute (TPM)"),
+    "quota by the minute": lambda *_: error(
+        429, "Allocated quota exceeded", type="insufficient_quota"
+    ),
 }
 
 
@@ -64,12 +92,13 @@ PASSING = {
 def test_a_passing_fault_is_retried(cli, server, demo, fault):
     faults = [PASSING[fault]]
     healthy = on_first_case(server, demo, lambda *args: (faults or [healthy]).pop()(*args))
+    started = time.monotonic()
     cli("run", *server.flags, "--timeout", 1)
-    assert not faults
+    assert not faults and time.monotonic() - started < 25
     assert rows()[0]["case_acc"] == "100.00"
 
 
-@pytest.mark.parametrize("fault", ["server error", "null reply"])
+@pytest.mark.parametrize("fault", ["server error", "null reply", "network error", "filter down"])
 def test_a_lasting_fault_gives_no_row_and_only_it_is_asked_again(cli, server, demo, fault):
     healthy = on_first_case(server, demo, PASSING[fault])
     assert "incomplete" in cli("run", *server.flags, status=1)
@@ -104,6 +133,11 @@ def test_retry_after_is_honoured(cli, server, demo):
     assert times[1] - times[0] >= 1
 
 
+def test_a_retry_after_of_zero_does_not_use_up_the_attempts():
+    failure = Passing("", throttled=True, retry_after=0)
+    assert sum(wait_before_retry([failure] * n) for n in range(1, THROTTLED_ATTEMPTS)) > 60
+
+
 def test_concurrency_falls_under_throttling_and_recovers(cli, server):
     healthy, flying, seen = server.respond, [], []
 
@@ -136,7 +170,15 @@ def test_an_outage_stops_the_run_early(cli, server):
         (lambda: completion(None, refusal="I can't help."), "refused"),
         (lambda: completion(None, "length"), "cut_off"),
         (lambda: completion("<think>All of them: theft"), "unreadable"),
-        (lambda: web.json_response(ONLY_REASONING), "unreadable"),
+        (lambda: completion("Theft, as", "model_length"), "cut_off"),
+        (lambda: completion("Theft, as", "MAX_TOKENS"), "cut_off"),
+        (lambda: completion("", "model_context_window_exceeded"), "too_long"),
+        (lambda: web.json_response({"choices": [{"finish_reason": GEMINI}]}), "filtered"),
+        (lambda: web.json_response([{"error": {"message": GEMINI}}], status=400), "filtered"),
+        (lambda: error(403, "Input was flagged.", metadata=QUOTED_CASE), "filtered"),
+        (lambda: error(403, "Content violates usage guidelines."), "filtered"),
+        (lambda: error(200, "Your input was flagged", code=400), "filtered"),
+        (lambda: error(400, "无法回答。", code="1301"), "filtered"),
         (OVERFLOWS["openai"], "too_long"),
     ],
 )
@@ -172,6 +214,9 @@ def test_an_overflow_costs_whole_demonstrations(cli, server, demo, spelling):
         (lambda: error(401, "Wrong key."), "Wrong key. Check the key, and that --api-key-env"),
         (lambda: error(404, "No such model."), "No such model. Check the name in --model"),
         (lambda: error(429, "Pay up.", type="insufficient_quota"), "Pay up. Add credit"),
+        (lambda: error(429, "请充值。", code="1113"), "请充值。. Add credit"),
+        (lambda: error(403, "Go away."), "Go away. Check the key"),
+        (lambda: error(403, "Suspended for violating our content policy."), "about the account"),
         (lambda: error(400, "Bad 'temperature'."), "Bad 'temperature'. Add --temperature none"),
         (lambda: error(400, "Unknown field."), "Unknown field. Check --request-field"),
     ],

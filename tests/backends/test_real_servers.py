@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -6,10 +7,13 @@ import sys
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from harness.backends.openai import controls
+from harness.backends.openai.dialect import Dialect
 from harness.runs.settings import FALLBACK_MODEL
 from tests.loopback import lines_of, rows
 
@@ -49,18 +53,28 @@ def write_cases_with_a_long_demonstration(words):
     return ["--dataset", "long", "--method", "similar-2"]
 
 
-def test_transformers_serve(cli):
+def test_transformers_serve(cli, monkeypatch):
     with started(
         Path(sys.executable).with_name("transformers"), "serve", SMOL, "--device", "cpu"
     ) as flags:
-        flags += ["--max-tokens", 12]
-        cli("run", *flags, *write_cases_with_a_long_demonstration(9000))
-        refusal = cli("run", *flags, "--limit", 1, "--decode", "constrained", status=1)
-    (row,) = rows()
+        flags += ["--reader", "none"]
+        overflowing = ["run", *flags, *write_cases_with_a_long_demonstration(9000)]
+        cli(*overflowing, "--max-tokens", 200)
+        cut_off = cli(*overflowing, "--max-tokens", 1, status=1)
+        constrained = ["--limit", 1, "--max-tokens", 12, "--decode", "constrained"]
+        refusal = cli("run", *flags, *constrained, status=1)
+        monkeypatch.setattr(controls, "Dialect", partial(Dialect, streams=True))
+        cli(*overflowing, "--max-tokens", 200, "--fresh", "--results", "streamed")
+    (row,), (streamed,) = rows(), rows(results="streamed")
+    same = ("shortened", "prompt_tokens", "served")
+    assert [streamed[column] for column in same] == [row[column] for column in same]
+    assert row["served"].startswith(SMOL) and "Raise --max-tokens" in cut_off
     assert (row["shortened"], row["decode"]) == ("1", "free")
     assert int(row["prompt_tokens"]) > 50
     (line,) = lines_of(row)
     assert line["demonstrations"] == ["1"] and line["reply"]
+    (transcript,) = Path("streamed").rglob("transcript.jsonl")
+    assert json.loads(transcript.read_bytes())["reply"] == line["reply"]
     assert "ignored the answer schema" in refusal
 
 

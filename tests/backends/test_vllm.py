@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from harness.backends.vllm import MOST_SCORED_TOKENS
 from harness.runs.settings import FALLBACK_MODEL
 from tests.loopback import rows
 
@@ -21,6 +22,7 @@ MODEL = ["--model", f"vllm/{SMOL}"]
 def engine(monkeypatch):
     """vllm.LLM's place is taken by a recorder that binds each call to the real signatures."""
     from vllm.engine.arg_utils import EngineArgs
+    from vllm.logprobs import Logprob
     from vllm.tokenizers import get_tokenizer
 
     real, calls = vllm.LLM, SimpleNamespace(params=[])
@@ -46,7 +48,9 @@ def engine(monkeypatch):
             assert set(prompt) <= set(vllm.TokensPrompt.__annotations__)
             names = params.structured_outputs.json["required"] if params.structured_outputs else []
             text = json.dumps(dict.fromkeys(names, "theft"))
-            output = vllm.CompletionOutput(0, text, [1, 2], None, None, finish_reason="stop")
+            scored = {token: Logprob(-token / 1e4) for token in params.logprob_token_ids or ()}
+            steps = [scored] if scored else None
+            output = vllm.CompletionOutput(0, text, [1, 2], None, steps, finish_reason="stop")
             return vllm.RequestOutput("0", None, prompt["prompt_token_ids"], None, [output], True)
 
     monkeypatch.setattr(vllm, "LLM", Recorder)
@@ -78,6 +82,26 @@ def test_the_schema_compiles_in_vllms_grammar_engine(cli, engine):
     assert accepts(grammar, json.dumps(dict.fromkeys(schema["required"], "theft")))
     assert not accepts(grammar, json.dumps(dict.fromkeys(schema["required"], "arson")))
     assert "constrained" in Path("results/leaderboard.csv").read_text(encoding="utf-8")
+
+
+def test_ranking_scores_chosen_tokens_and_keeps_the_prefix_cache(cli, engine):
+    from vllm.sampling_params import MAX_LOGPROB_TOKEN_IDS
+
+    cli("run", *MODEL, "--decode", "rank", "--limit", 1)
+    assert MOST_SCORED_TOKENS <= MAX_LOGPROB_TOKEN_IDS
+    assert {(p.max_tokens, p.skip_reading_prefix_cache) for p in engine.params} == {(1, False)}
+    assert all(p.num_logprobs == len(p.logprob_token_ids) for p in engine.params)
+    assert (rows()[0]["decode"], rows()[0]["unanswered"]) == ("rank", "0")
+
+
+def test_each_sample_has_a_seed_of_its_own(cli, engine):
+    from vllm.sampling_params import SamplingType
+
+    cli("run", *MODEL, "--decode", "constrained", "--samples", 3, "--limit", 2)
+    assert {(p.temperature, p.sampling_type) for p in engine.params} == {
+        (0.7, SamplingType.RANDOM_SEED)
+    }
+    assert len({p.seed for p in engine.params}) == len(engine.params) >= 4
 
 
 @pytest.mark.parametrize("field", ["top_p=7", "no_such_field=1"])

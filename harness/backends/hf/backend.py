@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from harness.backends.chat import ChatFormat, template_fields
 from harness.backends.hf.decoding import (
     ConstrainedDecoder,
     Decoder,
@@ -17,24 +18,23 @@ from harness.backends.hf.decoding import (
     sampler,
 )
 from harness.backends.local import (
-    DEFAULT_MAX_TOKENS,
-    ChatEncoder,
+    ANSWER_TOKENS,
+    Budget,
     fitting_chunks,
-    free_memory,
+    hub_token,
     piece_encoder,
-    prompt_room,
     public_arguments,
-    template_fields,
 )
 from harness.backends.options import ModelOptions
 from harness.backends.protocol import Deliver, Request
 from harness.backends.ranking import ChargeTree
 from harness.backends.rounds import InRounds
 from harness.errors import HarnessError, InputError
-from harness.hardware import choose_device, describe, has_bfloat16
+from harness.hardware import choose_device, describe, generation_dtype
 from harness.hub import loading, pin_revision
 
 REQUESTS_PER_CHUNK = 2048
+TOKENIZER_ARGUMENTS = ("token", "trust_remote_code", "cache_dir", "local_files_only", "subfolder")
 
 
 class TransformersBackend(InRounds):
@@ -49,16 +49,17 @@ class TransformersBackend(InRounds):
         self._name = name
         self._options = options
         self._device = choose_device(options.device)
-        self._max_tokens = options.max_tokens or DEFAULT_MAX_TOKENS
+        revision = pin_revision(name, options.revision, hub_token(options))
+        self._budget = Budget.of(name, revision, options)
         self._batch_size = options.batch_size or (32 if self._device.type == "cuda" else 16)
         self._model: Any = None
         self.identity = {
             "backend": "hf",
             "model": name,
-            "revision": pin_revision(name, options.revision),
+            "revision": revision,
             "device": self._device.type,
-            "dtype": options.dtype or ("bfloat16" if has_bfloat16(self._device) else "float32"),
-            "max_tokens": self._max_tokens,
+            "dtype": options.dtype or generation_dtype(self._device),
+            "max_tokens": self._budget.most,
             "context_window": options.context_window,
             "chat_template_kwargs": template_fields(options),
             "engine_args": public_arguments(options.engine_arg),
@@ -71,9 +72,7 @@ class TransformersBackend(InRounds):
     def generate(self, requests: Iterator[Request], deliver: Deliver) -> None:
         if self._model is None:
             self._load()
-        for chunk in fitting_chunks(
-            requests, deliver, self._encode_chat, self._room, REQUESTS_PER_CHUNK
-        ):
+        for chunk in fitting_chunks(requests, deliver, self._chat, self._room, REQUESTS_PER_CHUNK):
             pending = {request.key: (request, prompt) for request, prompt in chunk}
             while pending:
                 try:
@@ -81,10 +80,8 @@ class TransformersBackend(InRounds):
                 except torch.OutOfMemoryError:
                     self._shrink_batch()
 
-    async def close(self) -> None:
-        if self._model is not None:
-            self._model = None
-            free_memory()
+    def unload(self) -> None:
+        self._model = None
 
     def _load(self) -> None:
         with loading(self._name):
@@ -93,21 +90,20 @@ class TransformersBackend(InRounds):
 
             disable_progress_bar()
             pinned = {} if Path(self._name).is_dir() else {"revision": self.identity["revision"]}
-            self._tokenizer = AutoTokenizer.from_pretrained(self._name, **pinned)
-            self._encode_chat = ChatEncoder(self._name, self._tokenizer, self._options)
-            self._encode_piece = piece_encoder(self._tokenizer)
+            given = {k: v for k, v in self._options.engine_arg.items() if k in TOKENIZER_ARGUMENTS}
+            tokenizer = AutoTokenizer.from_pretrained(self._name, **pinned, **given)
+            self._chat = ChatFormat(self._name, tokenizer, self._options)
+            self._encode_piece = piece_encoder(tokenizer)
             arguments = {"dtype": self.identity["dtype"], "device_map": self._device, **pinned}
             model = AutoModelForCausalLM.from_pretrained(
                 self._name, **(arguments | self._options.engine_arg)
             )
         trained_window = getattr(model.config.get_text_config(), "max_position_embeddings", None)
         window = self._options.context_window or trained_window or sys.maxsize
-        self._room = prompt_room(window, self._max_tokens)
+        self._max_tokens = self._budget.within(window)
+        self._room = window - self._max_tokens
         stops = model.generation_config.eos_token_id
-        self._stops = {
-            self._tokenizer.eos_token_id,
-            *(stops if isinstance(stops, list) else [stops]),
-        }
+        self._stops = {tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
         self._model = model
 
     def _run(self, pending: dict[str, tuple[Request, Tokens]], deliver: Deliver) -> None:
@@ -135,10 +131,12 @@ class TransformersBackend(InRounds):
             sampler(temperature, request.seed) if temperature and not request.greedy else likeliest
         )
         if not form:
-            return FreeDecoder(prompt, self._max_tokens, self._stops, self._tokenizer, pick)
+            return FreeDecoder(prompt, self._max_tokens, self._stops, self._chat.decode, pick)
         if request.ranks:
             return Ranker(ChargeTree(prompt, form, self._encode_piece))
-        return ConstrainedDecoder(prompt, self._max_tokens, form, self._encode_piece, pick)
+        # A form leaves no room to think, and a cache is set aside for the whole budget.
+        tokens = min(self._max_tokens, self._options.max_tokens or ANSWER_TOKENS)
+        return ConstrainedDecoder(prompt, tokens, form, self._encode_piece, pick)
 
     def _shrink_batch(self) -> None:
         if self._batch_size == 1:

@@ -1,14 +1,15 @@
 """Choosing one reply's tokens, freely or within an answer form, or ranking its charges."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from harness.backends.protocol import Reply
 from harness.backends.ranking import ChargeTree, Path
+from harness.errors import HarnessError
 from harness.prompting.answers import AnswerForm
 
 Tokens = list[int]
@@ -27,6 +28,13 @@ def sampler(temperature: float, seed: int) -> Pick:
         return int(torch.multinomial(chances, 1, generator=generator))
 
     return draw
+
+
+def _sound(logits: Tensor) -> Tensor:
+    """Some models overflow in fp16, and would then write one token over and over."""
+    if not math.isfinite(logits.max()):
+        raise HarnessError("The model's numbers overflow in this format. Add --dtype float32.")
+    return logits
 
 
 class Decoder(ABC):
@@ -53,21 +61,19 @@ class FreeDecoder(Decoder):
         prompt: Tokens,
         max_tokens: int,
         stops: Collection[int],
-        tokenizer: Any,
+        decode: Callable[[Tokens], str],
         pick: Pick = likeliest,
     ) -> None:
         super().__init__(prompt, max_tokens, pick)
         self._stops = stops
-        self._tokenizer = tokenizer
+        self._decode = decode
 
     def choose(self, logits: Tensor) -> None:
-        self.tokens.append(self._pick(logits))
+        self.tokens.append(self._pick(_sound(logits)))
         stopped = self.tokens[-1] in self._stops
         if stopped or len(self.tokens) >= self.limit:
             written = self.tokens[self._start :]
-            text = self._tokenizer.decode(
-                written[: -1 if stopped else None], skip_special_tokens=True
-            )
+            text = self._decode(written[: -1 if stopped else None])
             self.reply = Reply(
                 text, "answered" if stopped else "cut_off", self._start, len(written)
             )
@@ -91,7 +97,7 @@ class ConstrainedDecoder(Decoder):
 
     def choose(self, logits: Tensor) -> None:
         allowed = self._allowed()
-        self._take(allowed[self._pick(logits[allowed])])
+        self._take(allowed[self._pick(_sound(logits[allowed]))])
         self._take_forced()
 
     def _open(self, options: list[str]) -> None:
@@ -139,7 +145,7 @@ class Ranker(Decoder):
 
     def record(self, path: Path, logits: Tensor) -> None:
         tokens = self._tree.branches[path]
-        chances = logits.float().log_softmax(-1)[tokens].tolist()
+        chances = _sound(logits).float().log_softmax(-1)[tokens].tolist()
         self._found[path] = dict(zip(tokens, chances, strict=True))
         if len(self._found) == len(self._tree.branches):
             self.reply = self._tree.reply(self._found)

@@ -18,6 +18,7 @@ from transformers import AttentionInterface
 
 from harness.backends.hf.attention import attend, attend_to_tree, attend_together
 from harness.backends.hf.decoding import Decoder, Ranker
+from harness.backends.hf.padded import rescaled_beyond
 from harness.backends.ranking import Path
 
 ATTENTION = "charge_harness_packed"
@@ -30,11 +31,10 @@ LOGIT_ROWS = 256
 
 def supports(config: Any) -> bool:
     """Whether every layer is plain causal attention, at positions that never rescale."""
-    rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
     return (
         config.model_type in MODEL_TYPES
         and not getattr(config, "sliding_window", None)
-        and rope not in ("dynamic", "longrope")
+        and rescaled_beyond(config) is None
     )
 
 

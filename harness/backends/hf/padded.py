@@ -11,13 +11,37 @@ from transformers import GenerationConfig
 from harness.backends.hf.decoding import Decoder, Ranker
 
 
+def rescaled_beyond(config: Any) -> int | None:
+    """The length beyond which the model rescales its positions, for a whole batch at once."""
+    config = config.get_text_config()
+    rope = getattr(config, "rope_parameters", None) or {}
+    by_layer_type = [one for one in rope.values() if isinstance(one, dict)]
+    lengths = [
+        one["original_max_position_embeddings"]
+        if one["rope_type"] == "longrope"
+        else config.max_position_embeddings
+        for one in by_layer_type or [rope]
+        if one.get("rope_type") in ("dynamic", "longrope")
+    ]
+    return min(lengths, default=None)
+
+
 def generate_padded(model: Any, decoders: Sequence[Decoder], batch_size: int) -> Iterator[int]:
     """Run the decoders in batches of like length, yielding each one's position."""
     model.generation_config = GenerationConfig(pad_token_id=0)  # drops the model's own sampling
+    threshold = rescaled_beyond(model.config)
+    # A finished row goes on until its batch ends.
+    steps = max((decoder.limit - len(decoder.tokens) for decoder in decoders), default=0)
     order = []
     for row, decoder in enumerate(decoders):
+        may_rescale = threshold is not None and len(decoder.tokens) + steps >= threshold
+        if may_rescale:
+            _forget_scale(model)
         if isinstance(decoder, Ranker):
             _rank(model, decoder)
+            yield row
+        elif may_rescale:
+            _generate_batch(model, [decoder])
             yield row
         else:
             order.append(row)
@@ -27,6 +51,12 @@ def generate_padded(model: Any, decoders: Sequence[Decoder], batch_size: int) ->
         rows = order[start : start + batch_size]
         _generate_batch(model, [decoders[row] for row in rows])
         yield from rows
+
+
+@torch.no_grad()
+def _forget_scale(model: Any) -> None:
+    """Dynamic scaling keeps the longest length that it has met, until a short text comes."""
+    model(torch.zeros(1, 1, dtype=torch.long, device=model.device), use_cache=False)
 
 
 @torch.inference_mode()

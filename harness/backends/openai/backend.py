@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from harness.backends.openai.endpoint import Endpoint
+from harness.backends.openai.failures import was_misread
 from harness.backends.options import ModelOptions
-from harness.backends.protocol import Deliver, Request
+from harness.backends.protocol import Deliver, Reply, Request
 from harness.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,8 +14,11 @@ if TYPE_CHECKING:
 
 class OpenAIBackend:
     def __init__(self, name: str, options: ModelOptions) -> None:
-        if reserved := {"model", "messages", "stream"} & set(options.request_field):
+        if "stream" in options.request_field:
+            raise InputError("Leave out --request-field stream: replies stream where they must.")
+        if reserved := {"model", "messages"} & set(options.request_field):
             raise InputError(f"--request-field cannot set {min(reserved)}.")
+        options.check_one_reply()
         self._options = options
         self._endpoint = Endpoint.of(options)
         chosen = {
@@ -40,6 +44,10 @@ class OpenAIBackend:
 
             self._session = Session(self._endpoint, self._fields, self._options)
         deliver(request, await self._session.answer(request))
+
+    def trusts(self, stored: Reply) -> bool:
+        is_cut = self._session and self._session.window.is_cut(stored.prompt_tokens or 0)
+        return not (is_cut or was_misread(stored))
 
     async def close(self) -> None:
         session, self._session = self._session, None

@@ -71,6 +71,11 @@ def _check_url(url: str) -> None:
         valid = False
     if not valid:
         raise InputError("The base URL must be an address such as http://localhost:8000/v1.")
+    if "api-version=" in parts.query:
+        raise InputError(
+            f"For Azure, use --base-url {parts.scheme}://{parts.hostname}/openai/v1, which takes "
+            "no api-version, and name the deployment as the model: openai/DEPLOYMENT."
+        )
     if "@" in parts.netloc or parts.query:
         raise InputError(
             "The base URL is recorded with each run, so it may hold no password or query. Put the "

@@ -4,7 +4,7 @@ import asyncio
 import random
 from collections import deque
 
-from harness.backends.openai.responses import Passing
+from harness.backends.openai.failures import Passing
 
 FIRST_WAIT = 0.25
 LONGEST_WAIT = 20.0
@@ -20,9 +20,10 @@ def wait_before_retry(failures: list[Passing]) -> float | None:
     alike = sum(failure.throttled == latest.throttled for failure in failures)
     if alike >= (THROTTLED_ATTEMPTS if latest.throttled else ERROR_ATTEMPTS):
         return None
-    if latest.retry_after is not None:
-        return latest.retry_after if latest.retry_after <= LONGEST_RETRY_AFTER else None
-    return min(FIRST_WAIT * 2 ** (alike - 1), LONGEST_WAIT) * random.uniform(0.6, 1)
+    if (asked := latest.retry_after or 0) > LONGEST_RETRY_AFTER:
+        return None
+    # A server that keeps asking for no wait must not use up the attempts.
+    return max(min(FIRST_WAIT * 2 ** (alike - 1), LONGEST_WAIT) * random.uniform(0.6, 1), asked)
 
 
 class Limiter:

@@ -1,77 +1,56 @@
-"""Sorting what a server sends into replies and the three kinds of failure."""
+"""Reading what comes with HTTP 200: a completion, whole or streamed, or a failure after all."""
 
 import json
 import re
-import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from harness.backends.openai.failures import (
+    FILTER,
+    OVERFLOW,
+    Failure,
+    Passing,
+    Redact,
+    Rejected,
+    Result,
+    parsed,
+    read_error,
+    summary,
+)
 from harness.backends.protocol import Reply
 from harness.cases import Outcome
 
-OVERFLOW = re.compile(
-    r"context[_ ](length|size|window)|maximum (model|prompt) length|prompt is too long"
-    r"|input (is )?too long|input token count|too many (input )?tokens"
-    r"|range of input length|max(imum)?[_ ](position|sequence length)",
-    re.IGNORECASE,
-)
-FILTER = re.compile(
-    r"content[_ ](filter|policy|management)|data_?inspection_?failed|content exists risk",
-    re.IGNORECASE,
-)
-NO_CREDIT = re.compile(r"insufficient[_ ](quota|balance)|credit balance", re.IGNORECASE)
-REMEDIES = {
-    "temperature": "Add --temperature none.",
-    "response_format": "Use --decode free.",
-    "max_completion_tokens": "Change --max-tokens, or swap it for --request-field max_tokens=N.",
-    "max_tokens": "Change --max-tokens.",
-    "reasoning_effort": "Change --reasoning-effort, or leave it out.",
-    "model": "Check the name in --model.",
-}
-
-
-@dataclass(frozen=True)
-class Passing:
-    """The service's own trouble. The same request may succeed later."""
-
-    message: str
-    throttled: bool = False
-    retry_after: float | None = None
-    unreachable: bool = False
-
-
-@dataclass(frozen=True)
-class Rejected:
-    """A bad request, for no reason that shows whether the case or the settings are at fault."""
-
-    message: str
-    remedy: str
-
-
-@dataclass(frozen=True)
-class Doomed:
-    """No request can succeed until the user acts."""
-
-    message: str
-    remedy: str
-
-
-Result = Reply | Passing | Rejected | Doomed
-Redact = Callable[[str], str]
+# Finish reasons. One of no known kind is never taken for a finished reply.
+FINISHED = re.compile(r"^$|^(stop|eos|eot|end|complete|finish|done|normal|success)|_calls?$")
+CUT_OFF = re.compile(r"length|max.*token|token.*limit|repetition")
+BROKEN = re.compile(r"error|abort|insufficient|cancel|timeout|interrupt")
+EVENT = re.compile(rb"^data:(.*)", re.MULTILINE)
 
 
 class _Message(BaseModel):
     content: str | list[dict[str, Any]] | None = None
     refusal: str | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "".join(str(part.get("text", "")) for part in self.content)
+        return self.content or ""
+
+    @property
+    def has_reasoning(self) -> bool:
+        return bool(self.reasoning or self.reasoning_content)
 
 
 class _Choice(BaseModel):
-    message: _Message = _Message()
+    message: _Message | None = None
+    delta: _Message | None = None
     finish_reason: str | None = None
+    error: Any = None
 
 
 class _Usage(BaseModel):
@@ -80,69 +59,88 @@ class _Usage(BaseModel):
 
 
 class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
+    """A whole one, or one event of a stream."""
+
+    choices: list[_Choice] | None = Field(default_factory=list)
     usage: _Usage | None = None
+    model: str | None = None
+    error: Any = None
 
 
-def read_completion(body: bytes, redact: Redact) -> Reply | Passing:
+def read_completion(body: bytes, redact: Redact) -> Result:
+    """The body itself shows whether it is a stream, as some servers ignore what was asked."""
+    events = [] if body.lstrip()[:1] == b"{" else [data.strip() for data in EVENT.findall(body)]
     try:
-        completion = _Completion.model_validate(json.loads(body))
+        completion = _joined(events) if events else _Completion.model_validate(json.loads(body))
     except (ValueError, ValidationError, RecursionError):
-        return Passing(f"no chat completion in {_message(body.decode(errors='replace'), redact)!r}")
-    choice, usage = completion.choices[0], completion.usage or _Usage()
-    content = choice.message.content
-    if isinstance(content, list):
-        content = "".join(str(part.get("text", "")) for part in content)
-    outcome: Outcome = "answered"
-    if choice.message.refusal:
-        content, outcome = choice.message.refusal, "refused"
-    elif choice.finish_reason in ("content_filter", "sensitive"):
-        outcome = "filtered"
-    elif choice.finish_reason in ("length", "repetition"):
-        outcome = "cut_off"
-    elif choice.finish_reason in ("error", "abort", "insufficient_system_resource") or not (
-        content or usage.completion_tokens  # a model may reason, then say nothing
-    ):
-        return Passing(f"an empty or broken reply (finish reason: {choice.finish_reason})")
-    return Reply(content or "", outcome, usage.prompt_tokens, usage.completion_tokens)
+        completion = _Completion()
+    choice = completion.choices[0] if completion.choices else None
+    if error := completion.error or (choice and choice.error):
+        return _read_enclosed_error(error, redact)
+    if not choice:
+        shown = summary(parsed(body.decode(errors="replace")), redact)
+        return Passing(f"no chat completion in {shown!r}")
+    if events and not choice.finish_reason and b"[DONE]" not in events:
+        return Passing("a stream that ended early")
+    return _read_choice(choice, completion.usage or _Usage(), completion.model or "")
 
 
-def read_error(status: int, headers: Mapping[str, str], body: str, redact: Redact) -> Result:
-    message = f"HTTP {status}: {_message(body, redact)}"
-    if status == 402 or NO_CREDIT.search(body):
-        return Doomed(message, "Add credit to the account.")
-    if status in (408, 409, 429) or status >= 500:
-        return Passing(message, status in (429, 503, 529), _retry_after(headers))
-    if status == 413 or OVERFLOW.search(body):
-        return Reply(message, "too_long")
-    if FILTER.search(body):
-        return Reply(message, "filtered")
-    if status in (401, 403):
-        return Doomed(message, "Check the key, and that --api-key-env names its variable.")
-    if status in (400, 422):
-        remedies = (remedy for word, remedy in REMEDIES.items() if word in message)
-        return Rejected(message, next(remedies, "Check --request-field and the template's roles."))
-    return Doomed(message, "Check the name in --model, and --base-url, which often ends in /v1.")
+def _joined(events: list[bytes]) -> _Completion:
+    whole, choice, message = _Completion(), _Choice(), _Message()
+    texts, refusals = [], []
+    for event in events:
+        if event in (b"", b"[DONE]"):
+            continue
+        chunk = _Completion.model_validate(json.loads(event))
+        whole.usage, whole.model = chunk.usage or whole.usage, whole.model or chunk.model
+        whole.error = whole.error or chunk.error
+        for part in (chunk.choices or [])[:1]:
+            choice.finish_reason = part.finish_reason or choice.finish_reason
+            choice.error = choice.error or part.error
+            if delta := part.delta or part.message:
+                texts.append(delta.text)
+                refusals.append(delta.refusal or "")
+                message.reasoning = message.reasoning or delta.has_reasoning
+    message.content, message.refusal = "".join(texts), "".join(refusals)
+    choice.message, whole.choices = message, [choice]
+    return whole
 
 
-def _message(body: str, redact: Redact) -> str:
-    try:
-        found = json.loads(body)
-    except (ValueError, RecursionError):
-        found = body
-    for key in ("error", "detail", "message"):
-        if isinstance(found, dict):
-            found = found.get(key) or found
-    return " ".join(redact(str(found)).split())[:500]
+def _read_enclosed_error(error: Any, redact: Redact) -> Failure:
+    """A gateway that has already sent its status puts the real one in the body."""
+    code = error.get("code") if isinstance(error, dict) else None
+    body = json.dumps({"error": error})
+    if re.fullmatch(r"[45]\d\d", str(code)):
+        return read_error(int(str(code)), {}, body, redact)
+    failure = read_error(400, {}, body, redact)
+    message = f"an error in the reply: {summary(error, redact)}"
+    if isinstance(failure, Rejected) and not failure.is_known:
+        return Passing(message)
+    return replace(failure, message=message)
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    try:
-        if "retry-after-ms" in headers:
-            return float(headers["retry-after-ms"]) / 1000
-        value = headers.get("retry-after", "")
-        return (
-            parsedate_to_datetime(value).timestamp() - time.time() if ":" in value else float(value)
-        )
-    except ValueError:
-        return None
+def _read_choice(choice: _Choice, usage: _Usage, model: str) -> Result:
+    message, reason = choice.message or _Message(), (choice.finish_reason or "").lower()
+
+    def reply(text: str, outcome: Outcome) -> Reply:
+        return Reply(text, outcome, usage.prompt_tokens, usage.completion_tokens, model=model)
+
+    if message.refusal:
+        return reply(message.refusal, "refused")
+    if not FINISHED.search(reason):
+        if FILTER.search(reason):
+            return reply(message.text, "filtered")
+        if OVERFLOW.search(reason):
+            return Rejected(f"finish reason {reason}", "too_long", is_known=True)
+        if CUT_OFF.search(reason):
+            return reply(message.text, "cut_off")
+        if BROKEN.search(reason):
+            return Passing(f"a broken reply (finish reason {reason})")
+        return Rejected(f"a reply with the unknown finish reason {reason[:80]!r}", "unreadable")
+    if message.text.strip():
+        return reply(message.text, "answered")
+    if message.has_reasoning:
+        return Rejected("a reply with text only in its reasoning, and no content", "unreadable")
+    if usage.completion_tokens:  # a model may reason, then say nothing
+        return Rejected("a reply with counted tokens and no content", "unreadable")
+    return Passing("an empty reply")

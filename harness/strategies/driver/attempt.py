@@ -17,6 +17,7 @@ from harness.strategies.driver.answer import (
 )
 from harness.strategies.driver.llm import Brief, Halted, Llm, Notes
 
+PROBE_STEP = "probe"
 PROBE = "Reply with only the word OK.\n\nFacts: {}"
 
 
@@ -96,7 +97,8 @@ async def _barred(
     """The demonstrations that the service rejects on their own, or None if it rejects the case."""
 
     async def is_rejected(text: str) -> bool:
-        exchange = await ask(Question("probe", [{"role": "user", "content": PROBE.format(text)}]))
+        messages = [{"role": "user", "content": PROBE.format(text)}]
+        exchange = await ask(Question(PROBE_STEP, messages))
         if exchange.source != "pretence":
             log.append(exchange)
         return exchange.reply.is_rejection

@@ -97,6 +97,8 @@ class Driver:
                 return
             # What the store holds against a run may date from an outage, so it is sent again.
             doubted = [c for c, t in tallies.items() if t.trusted_the_store and t.objection()]
+            if self.asker.was_misled:
+                doubted = list(tallies)
             for tally in filter(Tally.objection, tallies.values()):
                 self.asker.forget(tally.turned_down)
             if doubted:
