@@ -115,7 +115,10 @@ def test_a_quota_error_amid_successes_is_throttling(cli, server):
     ("response", "kind"),
     [
         (lambda: error(400, "We would rather not."), "refused"),
+        (lambda: error(421, "We would rather not."), "refused"),
         (lambda: error(403, "We would rather not."), "filtered"),
+        (lambda: error(500, "sensitive_words_detected"), "filtered"),
+        (lambda: web.json_response({"promptFeedback": {"blockReason": "SAFETY"}}), "filtered"),
         (lambda: web.json_response(SILENCE), "unreadable"),
     ],
 )

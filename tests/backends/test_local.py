@@ -99,7 +99,7 @@ def test_thinking_that_control_tokens_mark_stays_apart_from_the_answer(written):
     controls = ["<|channel|>", "<|message|>", "<|end|>", "<|start|>", "[THINK]", "[/THINK]"]
     tokenizer.add_tokens(controls, special_tokens=True)
     text = ChatFormat(SMOL, tokenizer, ModelOptions()).decode(tokenizer.encode(written))
-    assert without_thinking(text) == "Theft"
+    assert without_thinking(text).strip() == "Theft"
     assert ("Arson?" in text) == ("Arson?" in written)
 
 

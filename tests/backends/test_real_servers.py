@@ -49,7 +49,9 @@ def write_cases_with_a_long_demonstration(words):
     header = "id,facts,defendant,charges\n"
     train = f"1,Ann took a bag.,Ann,theft\n2,Bo lied{' again' * words}.,Bo,fraud\n"
     Path("long/train.csv").write_text(header + train)
-    Path("long/test.csv").write_text(header + "3,Cy took a bag of coins.,Cy,theft\n")
+    Path("long/test.csv").write_text(
+        header + "3,At night Cy took some coins out of a tourist's bag.,Cy,theft\n"
+    )
     return ["--dataset", "long", "--method", "similar-2"]
 
 
@@ -57,14 +59,14 @@ def test_transformers_serve(cli, monkeypatch):
     with started(
         Path(sys.executable).with_name("transformers"), "serve", SMOL, "--device", "cpu"
     ) as flags:
-        flags += ["--reader", "none"]
+        flags += ["--reader", "none", "--request-field", 'stop=[".", ",", ":"]']  # it would ramble
         overflowing = ["run", *flags, *write_cases_with_a_long_demonstration(9000)]
-        cli(*overflowing, "--max-tokens", 200)
+        cli(*overflowing, "--max-tokens", 80)
         cut_off = cli(*overflowing, "--max-tokens", 1, status=1)
         constrained = ["--limit", 1, "--max-tokens", 12, "--decode", "constrained"]
         refusal = cli("run", *flags, *constrained, status=1)
         monkeypatch.setattr(controls, "Dialect", partial(Dialect, streams=True))
-        cli(*overflowing, "--max-tokens", 200, "--fresh", "--results", "streamed")
+        cli(*overflowing, "--max-tokens", 80, "--fresh", "--results", "streamed")
     (row,), (streamed,) = rows(), rows(results="streamed")
     same = ("shortened", "prompt_tokens", "served")
     assert [streamed[column] for column in same] == [row[column] for column in same]

@@ -20,7 +20,7 @@ OVERFLOW = re.compile(
 FILTER = re.compile(
     r"content[_ ](filter|policy|management)|data_?inspection_?failed|content exists risk"
     r"|prohibited|moderation|flagged|guardrail|blocklist|recitation|usage (guideline|polic)"
-    r'|\bsafety\b|(?<!-)\bsensitive\b|"code": "?1301\b|敏感|不安全|违规',
+    r'|\bsafety\b|(?<!-)\bsensitive|"code": "?1301\b|敏感|不安全|违规',
     re.IGNORECASE,
 )
 TEMPORARY = re.compile(
@@ -43,6 +43,7 @@ ECHOES = ("input", "flagged_input", "prompt", "messages")
 """Keys under which an error quotes the case, whose words say nothing of the error."""
 THROTTLING = (429, 503, 529)
 GATEWAY_TIMEOUTS = (408, 502, 504, 520, 522, 524, 598)
+WRONG_ADDRESS = (404, 405, 407, 410)
 ADD_CREDIT = "Add credit to the account."
 CHECK_KEY = "Check the key, and that --api-key-env names its variable."
 ACCOUNT_LIMIT = "That is the account's limit, not the context window: raise it, or wait."
@@ -102,8 +103,11 @@ def read_error(status: int, headers: Mapping[str, str], body: str, redact: Redac
         return Doomed(message, ADD_CREDIT)
     if "insufficient_quota" in text and wait is None and not RATE.search(text):
         return Doomed(message, ADD_CREDIT, may_be_throttling="billing" not in text)
-    if status == 500 and OVERFLOW.search(text):  # some gateways wrap every error so
-        return Rejected(message, "too_long", is_known=True)
+    if status == 500 and not TEMPORARY.search(text):  # some gateways wrap every error so
+        if OVERFLOW.search(text):
+            return Rejected(message, "too_long", is_known=True)
+        if FILTER.search(text):
+            return Rejected(message, "filtered")
     if status in (408, 409, 429) or status >= 500:
         return Passing(message, status in THROTTLING, wait, may_be_idle=status in GATEWAY_TIMEOUTS)
     if status == 401:
@@ -117,7 +121,7 @@ def read_error(status: int, headers: Mapping[str, str], body: str, redact: Redac
         return Passing(message, retry_after=wait)
     if is_filter or is_forbidden:
         return Rejected(message, "filtered", is_filter, is_forbidden)
-    if status in (400, 413, 422, 424):
+    if status >= 400 and status not in WRONG_ADDRESS:
         return Rejected(message)
     return Doomed(message, "Check the name in --model, and --base-url, which often ends in /v1.")
 

@@ -79,7 +79,10 @@ def read_completion(body: bytes, redact: Redact) -> Result:
         return _read_enclosed_error(error, redact)
     if not choice:
         shown = summary(parsed(body.decode(errors="replace")), redact)
-        return Passing(f"no chat completion in {shown!r}")
+        message = f"no chat completion in {shown!r}"
+        # Azure lists the results of its filter whatever they are.
+        is_blocked = FILTER.search(shown) and "filter_results" not in shown
+        return Rejected(message, "filtered") if is_blocked else Passing(message)
     if events and not choice.finish_reason and b"[DONE]" not in events:
         return Passing("a stream that ended early")
     return _read_choice(choice, completion.usage or _Usage(), completion.model or "")
