@@ -137,6 +137,7 @@ class Lineup:
                 self.shortlist,
                 settings.samples,
                 seed,
+                is_second=entry is self._plan.escalate,
             )
             return [LlmPredictor(driver, c, settings) for c in self.conditions(settings.decodes)]
         name = self._plan.name if entry in self._plan.models else None

@@ -9,7 +9,7 @@ from harness.cases import Prediction
 from harness.datasets import load_dataset
 from harness.datasets.splits import write_folder
 from tests.conftest import SHARED
-from tests.loopback import lines_of, rows, scored_facts
+from tests.loopback import completion, lines_of, rows, scored_facts
 
 SVM = "trained/tfidf-svm-demo"
 
@@ -87,6 +87,14 @@ def test_an_ensembles_split_votes_escalate(cli, server, demo):
     second = ["--escalate", "openai/mock", "--base-url", server.url, "--below", 0.9]
     cli("run", *members, "--ensemble", *second)
     assert (rows()[0]["case_acc"], len(server.bodies)) == ("100.00", 3)
+
+
+def test_one_filtered_case_does_not_block_a_cascade(cli, server, demo):
+    server.respond = lambda *_: completion(None, "content_filter")
+    members = [*write_answers("a.jsonl", demo, {0}), *write_answers("b.jsonl", demo)]
+    second = ["--escalate", "openai/mock", "--base-url", server.url, "--below", 0.9]
+    cli("run", *members, "--ensemble", *second)
+    assert (rows()[0]["case_acc"], rows()[0]["filtered"]) == ("93.75", "1")
 
 
 def test_every_kind_of_model_predicts(cli, server, demo, svm):

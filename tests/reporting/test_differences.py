@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from aiohttp import web
 
 from harness import api
 from harness.reporting.differences import differences
@@ -189,6 +190,22 @@ TRAINED = {"weights_hash": "a", "recipe": {"epochs": 1}, "choice": {"k": 1}, "fi
 )
 def test_the_words_for_a_setting(before, change, words):
     assert words_for({"settings": before}, {"settings": before | change}) == words
+
+
+def test_another_server_served_model_or_reader(run, server, column):
+    def serve_as(name):
+        body = json.loads(completion("Everyone: theft").text) | {"model": name}
+        return lambda *_: web.json_response(body)
+
+    server.respond = serve_as("small")
+    run()
+    with serving(serve_as("large")) as other:
+        run(base_url=other.url, reader="none")
+    assert column("served") == ["small", "large"]
+    assert column("differs") == [
+        f"server {server.url}, served as small, reader openai/mock",
+        f"server {other.url}, served as large, no reader",
+    ]
 
 
 def test_another_served_model():

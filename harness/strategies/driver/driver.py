@@ -43,6 +43,8 @@ class Driver:
     shortlist: Shortlist | None = None
     samples: int = 1
     seed: int = 0
+    is_second: bool = False
+    """Whether it gets only a cascade's doubtful cases, which may be a single one."""
     calibrations: dict[Condition, tuple[Calibration, list[Answer]]] = field(default_factory=dict)
     """For each condition that ranks, with the answers that it was fitted on."""
 
@@ -52,7 +54,7 @@ class Driver:
         """Yield each complete condition's answers, then raise what kept the others incomplete."""
         self.demonstrations.prepare(cases, [condition.method for condition in conditions])
         shortlists = self.shortlist(cases) if self.shortlist else [()] * len(cases)
-        tallies = {condition: Tally(len(cases)) for condition in conditions}
+        tallies = {condition: self._tally(cases) for condition in conditions}
         failures: list[tuple[str, HarnessError]] = []
         try:
             run_apart(self._work(tallies, cases, shortlists, live))
@@ -70,6 +72,9 @@ class Driver:
             lines = {str(error): where for where, error in reversed(failures)}
             message = "\n".join(where + text for text, where in reversed(lines.items()))
             raise (InputError if is_bad_input else HarnessError)(message) from failures[0][1]
+
+    def _tally(self, cases: Sequence[Case]) -> Tally:
+        return Tally(len(cases), excused=1 if self.is_second else 0)
 
     def _objection(self, condition: Condition, tally: Tally) -> HarnessError | None:
         if not (tally.answers.is_full or tally.is_stopped):
@@ -102,7 +107,7 @@ class Driver:
             for tally in filter(Tally.objection, tallies.values()):
                 self.asker.forget(tally.turned_down)
             if doubted:
-                tallies |= (again := {condition: Tally(len(cases)) for condition in doubted})
+                tallies |= (again := {condition: self._tally(cases) for condition in doubted})
                 await self._ask_all(again, cases, shortlists, width)
             for tally in tallies.values():
                 if tally.objection():
@@ -168,7 +173,7 @@ class Driver:
         cases = [example.case for example in examples]
         methods = [condition.method for condition in conditions]
         self.demonstrations.prepare(cases, methods)
-        tallies = {condition: Tally(len(cases)) for condition in conditions}
+        tallies = {condition: self._tally(cases) for condition in conditions}
         await self._ask_all(tallies, cases, [()] * len(cases), width)
         for condition, tally in tallies.items():
             if failure := tally.failure or tally.objection():

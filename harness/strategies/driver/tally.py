@@ -35,7 +35,9 @@ HOW_TO_HEED = {
 
 
 class Tally:
-    def __init__(self, cases: int) -> None:
+    def __init__(self, cases: int, excused: int = 0) -> None:
+        """`excused` failures pass even if they are most of the cases."""
+        self._excused = excused
         self.answers = Spool(cases)
         self.used: set[str] = set()
         self.failure: HarnessError | None = None
@@ -77,7 +79,7 @@ class Tally:
         rejections = ("filtered", "refused", "unreadable")
         if sum(failed[kind] for kind in rejections) > max(1, MOST_REJECTED * count):
             outcome = max(rejections, key=failed.__getitem__)
-        elif failed.total() > MOST_FAILED * count:
+        elif failed.total() > max(self._excused, MOST_FAILED * count):
             ((outcome, _),) = failed.most_common(1)
         else:
             return None
