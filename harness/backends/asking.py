@@ -23,8 +23,8 @@ class Question:
     messages: list[Message]
     form: AnswerForm | None = None
     ranks: bool = False
-    draw: tuple[int, int] | None = None
-    """The seed and the sample's number, which keep random replies apart. None wants no chance."""
+    draw: tuple[int, ...] | None = None
+    """What keeps random replies apart: seed, sample and any repeat. None wants no chance."""
     is_brief: bool = True
     """Whether it asks for just an answer. A dry run assumes a longer reply otherwise."""
     defendant: str | None = None
@@ -51,6 +51,7 @@ def stand_in(step: str) -> str:
 
 async def pretend(question: Question) -> Exchange:
     """What a dry run or a preview goes on with, in place of a reply."""
+    await asyncio.sleep(0)  # as for a real reply, other tasks and Ctrl-C get their turn
     likelihoods = [0.0] * len(question.form.charges) if question.form and question.ranks else None
     return Exchange(question, Reply(stand_in(question.step), likelihoods=likelihoods), "pretence")
 
@@ -62,6 +63,7 @@ class Asker:
         self.served = ""
         """The name under which the server has answered."""
         self._fresh = fresh
+        self._era_is_open = False
         self._identity = digest(backend.identity)
 
     @asynccontextmanager
@@ -94,8 +96,9 @@ class Asker:
     def finish(self) -> None:
         """Every case has its replies, so the next `--fresh` starts anew."""
         if self._era_is_open:
-            self._store.set_era(self._identity, self._era, finished=True)
-            self._fresh = False
+            with open_store(cache_folder()) as store:
+                store.set_era(self._identity, self._era, finished=True)
+            self._fresh = self._era_is_open = False
 
     @property
     def was_misled(self) -> bool:

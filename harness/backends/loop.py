@@ -18,7 +18,7 @@ def run_apart(work: Coroutine[Any, Any, T]) -> T:
     loop, context = asyncio.new_event_loop(), copy_context()
     chores: Chores = SimpleQueue()
     context.run(_CHORES.set, chores)
-    task = loop.create_task(work, context=context)
+    task = loop.create_task(_leaving_nothing(work), context=context)
     try:
         with ThreadPoolExecutor(1) as thread:
             finished = thread.submit(loop.run_until_complete, task)
@@ -34,6 +34,16 @@ def run_apart(work: Coroutine[Any, Any, T]) -> T:
         return finished.result()
     finally:
         loop.close()
+
+
+async def _leaving_nothing(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        return await work
+    finally:
+        strays = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in strays:
+            task.cancel()
+        await asyncio.gather(*strays, return_exceptions=True)
 
 
 def on_calling_thread(chore: Callable[[], None]) -> None:

@@ -96,6 +96,9 @@ class Cascade(_Combined):
         answers = list(self._members[0].predict(cases))
         if not any(answer.prediction.confidence for answer in answers):
             raise InputError(NO_CONFIDENCE.format(self._members[0].label.model))
+        for prediction in (answer.prediction for answer in answers):
+            if not all(0 <= sure <= 1 for sure in prediction.confidence.values()):
+                raise InputError(f"Case {prediction.id}: a confidence must lie between 0 and 1.")
         sureness = (case_confidence(answer.prediction) for answer in answers)
         return answers, [row for row, sure in enumerate(sureness) if sure < self._below]
 

@@ -66,8 +66,15 @@ class Lineup:
             rows = [Cascade(first, second, settings.below) for first, second in pairs]
         return rows
 
+    def finish(self) -> None:
+        """Every row of these models is done, so there is no fresh run left to resume."""
+        for asker in self._askers.values():
+            asker.finish()
+
     def release(self) -> None:
-        """Let go of the trained models that were loaded."""
+        """Let go of the models that were loaded, but for those that serve every row."""
+        helpers = set(map(id, self._plan.helpers))
+        self._askers = {key: asker for key, asker in self._askers.items() if key in helpers}
         self._weights.clear()
 
     @cached_property

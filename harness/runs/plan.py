@@ -32,7 +32,7 @@ ONLY_FOR = {
 # These describe the model under test, so a reader does not inherit them.
 NOT_FOR_READER = (
     "decode", "max_tokens", "reasoning_effort", "request_field", "revision", "context_window",
-    "engine_arg", "fresh", "samples",
+    "engine_arg", "samples",
 )  # fmt: skip
 
 
@@ -101,7 +101,9 @@ def make_plan(suite: str | Path | None, flags: Mapping[str, Any]) -> Plan:
         return _checked(Entry(table.get("model", ""), RunSettings.parse(values), not own))
 
     chosen = [table for spec in dict.fromkeys(settings.model) for table in named(spec)] or tables
-    fallback = {"model": FALLBACK_MODEL, "decode": settings.decode or "constrained"}
+    # So small a model cannot follow a format, but a user's strategy may take no constraint.
+    decode = "free" if any(map(is_users, settings.strategy)) else "constrained"
+    fallback = {"model": FALLBACK_MODEL, "decode": settings.decode or decode}
     has_reader = settings.reader and settings.reader != "none"
     plan = Plan(
         settings,

@@ -89,7 +89,7 @@ class _Totals:
         counts = self._counts
         counts.update(["cases", *answer.events, *filter(None, [answer.prediction.read])])
         if answer.reply is not None or answer.exchanges:
-            texts = [answer.reply, *(exchange.reply.text for exchange in answer.exchanges)]
+            texts = [answer.reply, *sorted(exchange.reply.text for exchange in answer.exchanges)]
             self.replies[example.case.id] = digest(texts)
         self._seconds += answer.seconds
         for reply in (exchange.reply for exchange in answer.sent):
@@ -99,7 +99,7 @@ class _Totals:
                 "completion_tokens": reply.completion_tokens,
             }
             counts.update({kind: count for kind, count in tokens.items() if count is not None})
-        if answer.candidates:
+        if answer.candidates:  # in a cascade, only the escalated cases have any
             golds: Sequence[tuple[str, ...]] = list(example.charges.values())
             counts["shortlisted"] += len(golds)
             counts["covered"] += sum(1 for gold in golds if set(gold) <= set(answer.candidates))

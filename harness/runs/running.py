@@ -74,6 +74,7 @@ class Evaluation:
                         if run.name not in names:
                             names.add(run.name)
                             yield run
+                self.lineup.finish()
             except HarnessError as error:
                 self.failures.append((_names(entries), error))
             self.lineup.release()

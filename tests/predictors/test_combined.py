@@ -2,12 +2,14 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from harness import api
 from harness.cases import Prediction
 from harness.datasets import load_dataset
 from harness.datasets.splits import write_folder
+from harness.errors import InputError
 from tests.conftest import SHARED
 from tests.loopback import completion, lines_of, rows, scored_facts
 
@@ -153,3 +155,17 @@ def test_a_model_is_not_scored_on_the_cases_that_selected_it(cli, demo, svm):
 def test_a_bad_combination_is_refused_before_any_request(cli, server, flags, message):
     assert message in cli("run", *server.flags, *flags, status=2)
     assert not server.bodies
+
+
+def test_a_functions_confidence_is_checked(server):
+    def evaluate(confidence):
+        def rated(case):
+            return Prediction(case.id, {}, confidence=confidence(case.defendants))
+
+        return api.evaluate(rated, escalate="openai/mock", below=0.5, base_url=server.url)
+
+    assert evaluate(lambda names: dict.fromkeys(names, np.float32(0.9))).escalated[0] == 0
+    with pytest.raises(InputError, match="the confidence of case test-1 is wrong"):
+        evaluate(lambda names: 0.9)
+    with pytest.raises(InputError, match="between 0 and 1"):
+        evaluate(lambda names: dict.fromkeys(names, 30))

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 from pathlib import Path
@@ -120,3 +121,16 @@ def test_a_fault_in_a_later_step_is_found_before_any_request(cli, server):
     path.write_text(path.read_text().replace("{{ elements }}", "{{ elemnts }}"))
     assert "elements.en.j2, line" in cli("run", *server.flags, "--strategy", "elements", status=2)
     assert not server.bodies
+
+
+def test_the_order_in_which_replies_arrive_makes_no_new_run(cli, lawyer):
+    healthy = lawyer.respond
+
+    async def last_first(body, request):
+        await asyncio.sleep(0.3 / len(lawyer.bodies))
+        return healthy(body)
+
+    lawyer.respond = last_first
+    for _ in range(2):
+        cli("run", *lawyer.flags, "--strategy", "per-defendant", "--limit", 1)
+    assert len(rows()) == 1

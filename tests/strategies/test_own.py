@@ -140,3 +140,62 @@ def test_the_examples_in_the_docs_run(run, server):
     assert all(len(block.splitlines()) < 20 for block in blocks)
     run("\n".join(blocks), "--method", "similar-1", "--retriever", "mine.py:by_length")
     assert rows()[0]["variant"] == "retriever-mine.py:by_length"
+
+
+RETRYING = """\
+async def retrying(case, llm):
+    while "theft" not in (reply := await llm.ask(case.facts)):
+        pass
+    return reply
+"""
+
+
+def test_a_prompt_that_is_sent_again_gets_a_reply_of_its_own(run, server):
+    server.respond = lambda *_: completion("theft" if len(server.bodies) > 2 else "Hm.")
+    flags = ["--temperature", 0.7, "--limit", 1]
+    assert "total 1 0" in " ".join(run(RETRYING, *flags, "--dry-run").split())
+    for _ in range(2):
+        run(RETRYING, *flags)
+    assert (len(server.bodies), len(rows())) == (3, 1)
+
+
+def test_a_strategy_that_never_stops_asking_is_stopped(run, server):
+    server.respond = lambda *_: completion("Hm.")
+    assert "keeps asking about case" in run(RETRYING, "--limit", 1, status=2)
+
+
+def test_a_reply_that_is_cut_off_ends_a_task_group_that_retries(run, server):
+    source = """\
+import asyncio
+async def stubborn(case, llm):
+    async def insist():
+        while True:
+            try:
+                return await llm.ask(case.facts)
+            except Exception:
+                continue
+    async with asyncio.TaskGroup() as group:
+        task = group.create_task(insist())
+    return task.result()
+"""
+    server.respond = lambda *_: completion("the", "length")
+    assert "cut off" in run(source, "--limit", 2, status=1)
+
+
+def test_an_exception_stops_the_branch_beside_it_and_keeps_its_replies(run, server):
+    source = """\
+import asyncio
+async def forked(case, llm):
+    async def long():
+        for number in range(50):
+            await llm.ask(f"{number} {case.facts}")
+    async def short():
+        await llm.ask(case.facts)
+        1 / 0
+    await asyncio.gather(long(), short())
+    return "theft"
+"""
+    run(source, "--limit", 4, status=2)
+    assert len(server.bodies) < 20
+    run(source.replace("1 / 0", "pass"), "--limit", 4)
+    assert len(server.bodies) == 4 * 51

@@ -7,7 +7,7 @@ import pytest
 
 from harness.cases import Case, Prediction
 from harness.strategies.driver.voting import more_wanted, vote
-from tests.loopback import completion, lines_of, prompt_of, rows, scored_facts
+from tests.loopback import completion, error, lines_of, prompt_of, rows, scored_facts
 
 CASE = Case("1", "Facts.", ("A",))
 
@@ -94,3 +94,24 @@ def test_fresh_keeps_the_replies_of_every_seed(cli, server):
 
 def test_samples_that_could_not_differ_are_refused(cli, server):
     assert "above 0" in cli("run", *server.flags, "--samples", 3, "--temperature", 0, status=2)
+
+
+def test_a_vote_does_not_hide_that_most_samples_were_cut_off(cli, server):
+    healthy = server.respond
+    server.respond = lambda b, _: (
+        completion("{", "length") if len(server.bodies) % 4 else healthy(b)
+    )
+    assert "samples were cut off" in cli("run", *server.flags, "--samples", 5, status=1)
+    assert not rows()
+
+
+def test_a_fresh_run_of_several_seeds_resumes(cli, server):
+    healthy = server.respond
+    server.respond = lambda body, _: error(401) if len(server.bodies) == 11 else healthy(body)
+    command = ["run", *server.flags, "--fresh", "--temperature", 1, "--limit", 4]
+    command += ["--concurrency", 1, "--seed", 1, "--seed", 2, "--seed", 3]
+    cli(*command, status=1)
+    cli(*command)
+    assert len(server.bodies) == 13
+    cli(*command)
+    assert len(server.bodies) == 25

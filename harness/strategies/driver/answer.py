@@ -1,8 +1,11 @@
 """What any predictor gives for one case."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
 
 from harness.backends.asking import Exchange
 from harness.cases import Case, Prediction, Way
@@ -71,8 +74,21 @@ def typed_prediction(case: Case, returned: object, author: str) -> Prediction:
         raise InputError(f'{author}: case {case.id} has no defendant "{stranger}".{hint}')
     values = {defendant: given.get(defendant) or () for defendant in case.defendants}
     charges = {d: (v,) if isinstance(v, str) else tuple(map(str, v)) for d, v in values.items()}
+    fields = asdict(replace(prediction, id=case.id, charges=charges))
+    try:
+        prediction = _prediction_checker().validate_python(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(
+            f"{author}: the {fault['loc'][0]} of case {case.id} is wrong. {fault['msg']}."
+        ) from None
     check_evidence(prediction, case)
-    return replace(prediction, id=case.id, charges=charges)
+    return prediction
+
+
+@cache
+def _prediction_checker() -> TypeAdapter[Prediction]:
+    return TypeAdapter(Prediction)
 
 
 def _are_charges(value: object) -> bool:

@@ -1,7 +1,7 @@
 """One answer to one case: the strategy, run again while its demonstrations are what fails."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
 
 from harness.backends.asking import Ask, Exchange, Question
@@ -15,14 +15,10 @@ from harness.strategies.driver.answer import (
     resolve_charges,
     typed_prediction,
 )
-from harness.strategies.driver.llm import Brief, Halted, Llm, Notes
+from harness.strategies.driver.llm import Brief, Halted, Llm, Notes, StrategyError
 
 PROBE_STEP = "probe"
 PROBE = "Reply with only the word OK.\n\nFacts: {}"
-
-
-class StrategyError(InputError):
-    """A fault of one strategy or its template, which leaves the others free to go on."""
 
 
 async def run_strategy(brief: Brief) -> tuple[object, Notes]:
@@ -30,17 +26,19 @@ async def run_strategy(brief: Brief) -> tuple[object, Notes]:
     strategy, notes, returned = brief.condition.strategy, Notes(), None
     is_ours = strategy.source is None
     try:
-        with (
-            nullcontext() if is_ours else blaming(strategy.path, f"case {brief.case.id}"),
-            suppress(Halted),
-        ):
-            case = brief.condition.prompter.cut(brief.case)
-            returned = await strategy.function(case, Llm(brief, notes))
+        with nullcontext() if is_ours else blaming(strategy.path, f"case {brief.case.id}"):
+            try:
+                case = brief.condition.prompter.cut(brief.case)
+                returned = await strategy.function(case, Llm(brief, notes))
+            except* Halted:  # a task group wraps it
+                pass
     except InputError as error:
         # A user's strategy may well stumble over a pretended reply, or over a missing one.
         is_excused = not is_ours and is_pretended(notes.exchanges)
         if not (is_excused or notes.failure or notes.unanswered):
             raise StrategyError(error) from error
+    finally:
+        notes.is_over = True
     if notes.failure:
         raise notes.failure
     return returned, notes

@@ -14,9 +14,9 @@ from harness.datasets.splits import sample
 from harness.errors import HarnessError, InputError
 from harness.prompting.demonstrations import Demonstrations
 from harness.strategies.driver.answer import Answer, merged
-from harness.strategies.driver.attempt import StrategyError, attempt
+from harness.strategies.driver.attempt import attempt
 from harness.strategies.driver.condition import Condition
-from harness.strategies.driver.llm import Brief
+from harness.strategies.driver.llm import Brief, StrategyError
 from harness.strategies.driver.pool import sessions, together, work_through
 from harness.strategies.driver.ranking import Calibration
 from harness.strategies.driver.reading import Reader
@@ -114,8 +114,9 @@ class Driver:
                     self.asker.forget(tally.turned_down)
                 elif tally.answers.is_full:
                     self.asker.keep(tally.turned_down)
-            if all(tally.answers.is_full for tally in tallies.values()):
-                self.asker.finish()
+            is_whole = all(tally.answers.is_full for tally in tallies.values())
+            if is_whole and any(tally.objection() for tally in tallies.values()):
+                self.asker.finish()  # nothing is left to resume, and the run ends here
 
     async def _ask_all(
         self,
@@ -129,8 +130,10 @@ class Driver:
             if (tally := tallies[condition]).is_stopped:
                 return
             try:
-                answer = await self._vote(condition, cases[position], shortlists[position], tally)
-                tally.add(position, answer)
+                samples = await self._sample(
+                    condition, cases[position], shortlists[position], tally
+                )
+                tally.add(position, self._vote(condition, cases[position], samples), samples)
             except GivenUp as error:
                 tally.failure = error
             except StrategyError as error:
@@ -141,9 +144,9 @@ class Driver:
         order = random.Random(0).sample(range(len(cases)), len(cases))
         await work_through(list(product(order, tallies)), work, width, self.asker.spec)
 
-    async def _vote(
+    async def _sample(
         self, condition: Condition, case: Case, shortlist: tuple[str, ...], tally: Tally
-    ) -> Answer:
+    ) -> list[Answer]:
         demonstrations = self.demonstrations.of(case, condition.method, self.seed)
         calibration, _ = self.calibrations.get(condition, (None, None))
         # Under fixed-N the seed has already made the prompt its own.
@@ -157,12 +160,18 @@ class Driver:
             return await attempt(brief, self.asker.recall, tally.used)
 
         if self.samples == 1:
-            return await draw(0)
+            return [await draw(0)]
         multi_label = condition.prompter.dataset.multi_label
         answers: list[Answer] = []
         while more := more_wanted(case, [a.prediction for a in answers], self.samples, multi_label):
             answers += await together(map(draw, range(len(answers), len(answers) + more)))
-        return merged(vote(case, [a.prediction for a in answers], multi_label), answers)
+        return answers
+
+    def _vote(self, condition: Condition, case: Case, samples: list[Answer]) -> Answer:
+        if self.samples == 1:
+            return samples[0]
+        voters = [answer.prediction for answer in samples]
+        return merged(vote(case, voters, condition.prompter.dataset.multi_label), samples)
 
     async def _calibrate(self, conditions: list[Condition], width: int) -> None:
         """Rank the charges of some training cases, or else of a blank one, to learn the biases."""

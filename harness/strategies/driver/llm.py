@@ -1,6 +1,7 @@
 """What a strategy gets beside its case."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,6 +21,10 @@ from harness.strategies.driver.reading import Reader
 
 Prompt = str | Sequence[Message]
 
+MOST_REPEATS = 100
+"""A strategy that sends one prompt more often for one case is taken to be stuck."""
+MOST_REQUESTS = 10_000
+
 
 @dataclass(frozen=True)
 class Brief:
@@ -35,8 +40,12 @@ class Brief:
     calibration: Calibration | None = None
 
 
-class Halted(Exception):
-    """Ends a strategy whose request got no answer. Catching it changes nothing."""
+class Halted(BaseException):
+    """Ends a strategy that cannot go on. As a cancellation does, it passes `except Exception`."""
+
+
+class StrategyError(InputError):
+    """A fault of one strategy or its template, which leaves the others free to go on."""
 
 
 class Notes:
@@ -50,6 +59,8 @@ class Notes:
         """Which of its settings the strategy has made use of."""
         self.unanswered: Reply | None = None
         self.failure: Exception | None = None
+        self.is_over = False
+        """Set once the strategy has ended, for any task that it left running."""
 
 
 class Llm:
@@ -58,6 +69,8 @@ class Llm:
         self._notes = notes
         self._prompter = brief.condition.prompter
         self._steps = 0
+        self._sent: Counter[object] = Counter()
+        self._pretended: set[object] = set()
         self.decode = brief.condition.decode
         self.language = self._prompter.dataset.language
         self.multi_label = self._prompter.dataset.multi_label
@@ -144,14 +157,28 @@ class Llm:
 
     async def _send(self, question: Question) -> Reply:
         notes = self._notes
-        if notes.failure or notes.unanswered:
+        prompt = (question.form, *(message["content"] for message in question.messages))
+        # To ask again after a pretended reply is to wait for a real one, which never comes.
+        if notes.failure or notes.unanswered or notes.is_over or prompt in self._pretended:
             raise Halted
+        repeat = self._sent[prompt]
+        self._sent[prompt] += 1
+        if repeat >= MOST_REPEATS or len(notes.exchanges) >= MOST_REQUESTS:
+            notes.failure = StrategyError(
+                f"{self._brief.condition.strategy.name} keeps asking about case "
+                f"{self._brief.case.id}. The limits are {MOST_REPEATS} times one prompt, and "
+                f"{MOST_REQUESTS:,} requests."
+            )
+            raise Halted
+        draw = (*self._brief.draw, repeat) if repeat else self._brief.draw
         try:
-            exchange = await self._brief.ask(replace(question, draw=self._brief.draw))
+            exchange = await self._brief.ask(replace(question, draw=draw))
         except Exception as error:
             notes.failure = error
             raise Halted from None
         notes.exchanges.append(exchange)
+        if exchange.source == "pretence":
+            self._pretended.add(prompt)
         if exchange.reply.outcome != "answered":
             notes.unanswered = notes.unanswered or exchange.reply
             raise Halted

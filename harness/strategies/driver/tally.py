@@ -1,6 +1,8 @@
 """How one condition's cases have fared, and whether that still measures the model."""
 
+import math
 from collections import Counter
+from collections.abc import Sequence
 
 from harness.backends.protocol import size_of
 from harness.errors import HarnessError, InputError
@@ -47,18 +49,22 @@ class Tally:
         """The keys of the requests that were rejected or too long."""
         self.trusted_the_store = False
         """Whether one of those was not sent again."""
+        self._samples = 0
         self._failed: Counter[str] = Counter()
         self._messages: dict[str, str] = {}
         self._longest_answered = 0
         self._unexplained_sizes: list[int] = []
         """For each case that was shortened for no known reason: its shortest rejected prompt."""
 
-    def add(self, position: int, answer: Answer) -> None:
+    def add(self, position: int, answer: Answer, samples: Sequence[Answer]) -> None:
+        """Failures are counted by sample, or a vote would hide them."""
         self.answers.put(position, answer)
-        if kind := _failure(answer):
-            self._failed[kind] += 1
-        elif sizes := _unexplained_sizes(answer):
-            self._unexplained_sizes.append(min(sizes))
+        self._samples += len(samples)
+        for sample in samples:
+            if kind := _failure(sample):
+                self._failed[kind] += 1
+            elif sizes := _unexplained_sizes(sample):
+                self._unexplained_sizes.append(min(sizes))
         for exchange in answer.sent:
             reply = exchange.reply
             if reply.outcome == "answered":
@@ -68,25 +74,28 @@ class Tally:
                 self.turned_down.add(exchange.key)
                 self.trusted_the_store |= exchange.source == "store"
                 self._messages[reply.outcome] = reply.text
-        self.is_stopped |= self._failed.total() == self.answers.count >= HOPELESS_AFTER
+        if self.answers.count >= HOPELESS_AFTER and self._failed.total() == self._samples:
+            self.is_stopped = True
 
     def objection(self) -> HarnessError | None:
         """Why the failures cannot be the cases' own, if they cannot."""
         # Where a longer prompt has passed, a rejection was no overflow, and shortening no remedy.
         limit = self._longest_answered / CLEARLY_LONGER
         misjudged = [size for size in self._unexplained_sizes if size < limit]
-        count, failed = self.answers.count, self._failed + Counter(refused=len(misjudged))
+        count, failed = self._samples, self._failed + Counter(refused=len(misjudged))
+        one_case = math.ceil(count / max(1, self.answers.count))
         rejections = ("filtered", "refused", "unreadable")
-        if sum(failed[kind] for kind in rejections) > max(1, MOST_REJECTED * count):
+        if sum(failed[kind] for kind in rejections) > max(one_case, MOST_REJECTED * count):
             outcome = max(rejections, key=failed.__getitem__)
-        elif failed.total() > max(self._excused, MOST_FAILED * count):
+        elif failed.total() > max(self._excused * one_case, MOST_FAILED * count):
             ((outcome, _),) = failed.most_common(1)
         else:
             return None
         text = self._messages.get("refused" if outcome == "stripped" else outcome)
+        unit = "cases" if count == self.answers.count else "samples"
         said = f" It said: {text[:300]}" if text else ""
         return HarnessError(
-            f"{failed[outcome]:,} of {count:,} cases {REMEDIES[outcome]}. A score would not "
+            f"{failed[outcome]:,} of {count:,} {unit} {REMEDIES[outcome]}. A score would not "
             f"be the model's, so there is none.{said}"
         )
 
