@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from harness.backends.loop import on_calling_thread
 from harness.backends.protocol import Deliver, Reply, Request
 from harness.errors import HarnessError, one_line
+from harness.progress import progress
 
 # A strategy that nests tasks needs a turn of the loop for each level to reach its request.
 QUIET_TURNS = 10
@@ -55,12 +56,15 @@ class InRounds(ABC):
             for _ in range(QUIET_TURNS):
                 await asyncio.sleep(0)
         waiting, self._waiting, self._next_round = self._waiting, {}, None
-
-        def deliver(request: Request, reply: Reply) -> None:
-            waiting[request.key][1](request, reply)
-
         requests = (request for request, _ in waiting.values())
-        on_calling_thread(lambda: self._generate_safely(requests, deliver))
+        # No case is finished before its round is, so the round counts its own replies.
+        with progress("replies in this round", len(waiting)) as advance:
+
+            def deliver(request: Request, reply: Reply) -> None:
+                waiting[request.key][1](request, reply)
+                advance()
+
+            on_calling_thread(lambda: self._generate_safely(requests, deliver))
 
     def _generate_safely(self, requests: Iterator[Request], deliver: Deliver) -> None:
         """An error is kept while the next model runs, so it must not hold on to this one."""
