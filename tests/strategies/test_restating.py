@@ -55,6 +55,7 @@ def test_a_form_costs_no_request_and_none_turns_restating_off(cli, server, demo)
     "restatement",
     [
         lambda e: completion(json.dumps({name: ["treason"] for name in e.charges})),
+        lambda e: completion(json.dumps({name: [] for name in e.charges})),
         lambda e: completion("I cannot tell."),
         lambda e: completion("{", "length"),
     ],

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from functools import cached_property
 
-from harness.alignment import Aligner
+from harness.alignment import Aligner, Alignment
 from harness.backends.asking import Asker, Question
+from harness.backends.protocol import Reply
 from harness.cases import Case, Dataset, Prediction
 from harness.datasets.limits import REPLY_CHARACTERS
 from harness.files import digest
@@ -47,11 +48,18 @@ class Reader:
             variables = {"reply": text, "defendants": names, "charge_names": found.named}
             exchange = await self.asker.ask(Question(STEP, self._template.render(variables)))
             answer = replace(answer, exchanges=(exchange,))
-            if exchange.reply.outcome == "answered" and (
-                restated := self.aligner.read_restatement(case, found, exchange.reply.text)
-            ):
+            restated = self._accepted(case, found, exchange.reply)
+            if restated:
                 return replace(answer, prediction=replace(restated, read="restated"))
         return replace(answer, prediction=replace(found.prediction, read="guessed"))
+
+    def _accepted(self, case: Case, found: Alignment, reply: Reply) -> Prediction | None:
+        if reply.outcome != "answered":
+            return None
+        restated = self.aligner.read_restatement(case, found, reply.text)
+        # A weak reader hands back the form with every list empty, whatever the reply said.
+        is_blank = restated and restated.outcome != "answered"
+        return None if is_blank and any(found.prediction.charges.values()) else restated
 
     @cached_property
     def _template(self) -> Template:
