@@ -16,6 +16,12 @@ class InputError(HarnessError):
     exit_status = 2
 
 
+def summed_up(errors: Iterable[HarnessError], message: str) -> HarnessError:
+    """One error for several. It is bad input only if they all are."""
+    is_bad_input = all(isinstance(error, InputError) for error in errors)
+    return InputError(message) if is_bad_input else HarnessError(message)
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence naming the nearest choice, with a leading space, or nothing if none is near."""
     nearest = get_close_matches(word, list(choices), n=1)

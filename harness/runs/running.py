@@ -5,7 +5,7 @@ from functools import partial
 
 from harness.backends.loop import run_apart
 from harness.cases import Case, Dataset
-from harness.errors import HarnessError, InputError
+from harness.errors import HarnessError, InputError, summed_up
 from harness.predictors.protocol import Predictor
 from harness.progress import note
 from harness.runs.benchmark import Benchmark, load_with_notes
@@ -81,12 +81,12 @@ class Evaluation:
 
     def raise_failures(self) -> None:
         if self.failures:
-            bad_input = all(isinstance(error, InputError) for _, error in self.failures)
             message = "\n".join(
                 str(error) if spec in str(error) else f"{spec}: {error}"
                 for spec, error in self.failures
             )
-            raise (InputError if bad_input else HarnessError)(message) from self.failures[0][1]
+            errors = [error for _, error in self.failures]
+            raise summed_up(errors, message) from errors[0]
 
     def _predictors(self, entries: Sequence[Entry], benchmark: Benchmark) -> list[Predictor]:
         return self.lineup.predictors(entries, benchmark.seed, benchmark.elements)

@@ -11,7 +11,7 @@ from harness.backends.loop import run_apart
 from harness.backends.protocol import GivenUp
 from harness.cases import Case, Example
 from harness.datasets.splits import sample
-from harness.errors import HarnessError, InputError
+from harness.errors import HarnessError, summed_up
 from harness.prompting.demonstrations import Demonstrations
 from harness.strategies.driver.answer import Answer, merged
 from harness.strategies.driver.attempt import attempt
@@ -68,10 +68,9 @@ class Driver:
             elif tally.answers.is_full:
                 yield condition, tally.answers
         if failures:
-            is_bad_input = all(isinstance(error, InputError) for _, error in failures)
             lines = {str(error): where for where, error in reversed(failures)}
             message = "\n".join(where + text for text, where in reversed(lines.items()))
-            raise (InputError if is_bad_input else HarnessError)(message) from failures[0][1]
+            raise summed_up((error for _, error in failures), message) from failures[0][1]
 
     def _tally(self, cases: Sequence[Case]) -> Tally:
         return Tally(len(cases), excused=1 if self.is_second else 0)
