@@ -13,6 +13,7 @@ from harness.datasets import load_dataset
 from harness.errors import InputError
 from harness.reporting.comparison import compare_runs
 from harness.reporting.leaderboard import COLUMNS, leaderboard_rows, write_leaderboard
+from harness.reporting.seeds import find_group
 from harness.runs.folder import Run
 from harness.runs.plan import Plan, make_plan
 from harness.runs.predicting import predict_cases
@@ -110,7 +111,8 @@ def predictions(
 
 def compare(a: str, b: str, subset: str = "all", results: str | Path = "results") -> pd.DataFrame:
     """Each metric's paired difference, `b` less `a`, with its interval and p-value."""
-    comparison = compare_runs(find_run(Path(results), a), find_run(Path(results), b), subset)
+    first, second = (find_group(Path(results), name).runs for name in (a, b))
+    comparison = compare_runs(first, second, subset)
     return pd.DataFrame.from_dict({k: asdict(v) for k, v in comparison.metrics.items()}, "index")
 
 

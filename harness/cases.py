@@ -62,6 +62,10 @@ class Example:
     """Each defendant's crime elements, labelled with one of `ELEMENT_KINDS`."""
     sentence_charges: tuple[tuple[str, ...], ...] = ()
     """The charges that each of `case.sentences` indicates, where those are annotated."""
+    columns: Mapping[str, Mapping[str, str]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+    """For each defendant, the user's own columns, such as the court. No predictor sees them."""
 
     @property
     def is_hard(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.cli.flags import add_flags, given
-from harness.cli.run import carry_out
+from harness.cli.run import add_json_flag, carry_out
 from harness.runs.plan import make_plan
 from harness.runs.settings import RunSettings
 
@@ -23,9 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", required=True, help="the model's name on the leaderboard")
     parser.add_argument("--credit", help="who made these answers, for the row's note")
     add_flags(parser, RunSettings, only=FLAGS)
+    add_json_flag(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
     plan = make_plan(None, given(args, RunSettings) | {"model": f"file/{args.file}"})
-    carry_out(replace(plan, name=args.name, credit=args.credit))
+    carry_out(replace(plan, name=args.name, credit=args.credit), args.json)
     return 0

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.cases import UNNAMED, Case, Example, Span
 from harness.datasets.elements import locate_elements
 from harness.datasets.formats import keyed_by_id, read_records
-from harness.datasets.layouts import Defendant, Entry, layout_of, native, row
+from harness.datasets.layouts import FIELDS, Defendant, Entry, layout_of, native, row
 from harness.datasets.limits import CASE_CHARACTERS, DEFENDANTS_PER_CASE, check_limit
 from harness.datasets.name_cells import holds_several_names
 from harness.datasets.records import Cell, Record
@@ -15,7 +15,6 @@ from harness.datasets.text import name_key, quoted, some_of
 from harness.errors import InputError
 
 _HEADER = (("id",), ("facts",))
-_COLUMNS = ("id", "facts", "defendant", "charges")
 
 
 @dataclass(frozen=True)
@@ -149,7 +148,7 @@ class _Gatherer:
 
     def _note_unread_columns(self, record: Record, entry: Entry) -> None:
         """A header that we do not know must not pass for a file without names or labels."""
-        read = {record.key(column) for column in (*_COLUMNS, "sentences")}
+        read = {record.key(column) for column in (*FIELDS, "sentences")}
         unread = [key for key in record.fields if key.strip() and key not in read]
         lacking = [
             column
@@ -186,6 +185,7 @@ def _example(case_id: str, draft: _Draft) -> Example:
         {d.name: _plain(d.charges) for d in defendants if d.charges},
         elements,
         tuple(map(_plain, draft.entry.sentence_charges)),
+        {d.name: d.columns for d in defendants if d.columns},
     )
 
 

@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from harness.cases import ELEMENT_KINDS, UNNAMED, Example
+from harness.datasets import columns
+from harness.datasets.columns import own_columns
 from harness.datasets.records import Record
 from harness.datasets.text import quoted, text_key
 from harness.errors import did_you_mean
 
+FIELDS = ("id", "facts", "defendant", "charges")
 _ANSWER_TAG = re.compile(
     r"[\[【](罪名|刑期|法条|金额|正确答案)[\]】]|(罪名|刑期|法条)\s*[:：]|<eoa>"
 )
@@ -22,6 +25,7 @@ class Defendant:
     charges: tuple[str, ...] = ()
     pieces: tuple[tuple[str, str], ...] = ()
     """The kind and the text of each piece of a crime element."""
+    columns: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +62,8 @@ def layout_of(record: Record) -> Callable[[Record], Entry]:
 
 def row(record: Record) -> Entry:
     """One defendant of a case, as a table has it."""
-    defendant = Defendant(record.text("defendant"), record.texts("charges"))
+    own = own_columns(record, FIELDS)
+    defendant = Defendant(record.text("defendant"), record.texts("charges"), columns=own)
     return Entry(record.text("facts"), [defendant])
 
 
@@ -75,10 +80,12 @@ def native(record: Record) -> Entry:
                 'the "charges" are tied to nobody. Give each defendant their own: '
                 '{"name": "Liu", "charges": ["robbery"]}.'
             )
-        defendants = [Defendant(defendants[0].name, record.texts("charges"), defendants[0].pieces)]
+        defendants = [replace(defendants[0], charges=record.texts("charges"))]
     marked = isinstance(record.get("sentences"), list)  # a table's column of that name is prose
     sentences = record.children("sentences") if marked else []
     labelled = any(sentence.has("charges") for sentence in sentences)
+    if of_case := own_columns(record, (*FIELDS, "sentences") if marked else FIELDS):
+        defendants = [replace(one, columns={**of_case, **one.columns}) for one in defendants]
     return Entry(
         record.text("facts"),
         defendants,
@@ -93,7 +100,8 @@ def _native_defendant(record: Record) -> Defendant:
         if text_key(kind) not in ELEMENT_KINDS:
             raise record.error(f"unknown element {quoted(kind)}. Use {', '.join(ELEMENT_KINDS)}.")
     pieces = tuple((kind, text) for kind in ELEMENT_KINDS for text in elements.texts(kind))
-    return Defendant(record.text("name"), record.texts("charges"), pieces)
+    own = own_columns(record, ("name", "charges", "elements"))
+    return Defendant(record.text("name"), record.texts("charges"), pieces, own)
 
 
 def native_record(example: Example) -> dict[str, Any]:
@@ -105,6 +113,8 @@ def native_record(example: Example) -> dict[str, Any]:
         for span in example.elements.get(name, ()):
             pieces = defendant.setdefault("elements", {}).setdefault(span.label, [])
             pieces.append(case.facts[span.start : span.end])
+        if own := example.columns.get(name):
+            defendant[columns.KEY] = own
         record["defendants"].append(defendant)
     if case.sentences:
         record["sentences"] = [{"text": case.facts[start:end]} for start, end in case.sentences]

@@ -6,19 +6,14 @@ from textwrap import wrap
 from rich.table import Table
 from rich.text import Text
 
-from harness.reporting.labels import Label, describe, labels_of, marked, shared, varying
-from harness.reporting.terminal import (
-    HEADINGS,
-    LEGEND,
-    WIDTH,
-    counted,
-    new_table,
-    plain,
-    show,
-    with_interval,
-)
+from harness.reporting.labels import describe, marked, shared, varying
+from harness.reporting.leaderboard import Row, measured_rows, pooled
+from harness.reporting.seeds import Group, seed_groups
+from harness.reporting.tables import narrow_heading, terminal_cell
+from harness.reporting.terminal import LEGEND, WIDTH, counted, new_table, plain, show
+from harness.reporting.wording import OVER_SEEDS
 from harness.runs.folder import Run
-from harness.scoring import METRICS, Scores
+from harness.scoring import METRICS
 
 WITH_INTERVAL = ("acc", "macro_f1", "case_acc")  # all six would not fit a line
 FAILURES = {
@@ -39,17 +34,21 @@ EVENTS = {
 
 def print_runs(runs: Sequence[Run]) -> None:
     """Print the runs' scores in the order given: a table for each model and set of cases."""
-    groups: dict[tuple[str, ...], list[tuple[Run, Label]]] = {}
-    for run, label in zip(runs, labels_of(runs), strict=True):
-        key = (run.info.dataset, run.info.split, run.info.model, run.data_hash)
-        groups.setdefault(key, []).append((run, label))
-    for (dataset, split, *_), pairs in groups.items():
-        group, labels = zip(*pairs, strict=True)
-        common = marked(shared(labels), labels[0]) if len(group) == 1 else shared(labels)
+    tables: dict[tuple[str, ...], list[Group]] = {}
+    for group in seed_groups(runs):
+        first = group.runs[0]
+        key = (first.info.dataset, first.info.split, group.label["model"], first.data_hash)
+        tables.setdefault(key, []).append(group)
+    for (dataset, split, *_), groups in tables.items():
+        labels = [group.label for group in groups]
+        common = marked(shared(labels), labels[0]) if len(groups) == 1 else shared(labels)
         show(Text(), plain(f"{dataset} {split}: {common}", "bold"))
-        if group[0].metrics:
-            show(_scores_table(group, labels), plain(LEGEND, "dim"))
-        for run in group:
+        members = [run for group in groups for run in group.runs]
+        if members[0].metrics:
+            show(_scores_table(pooled(measured_rows(members))), plain(LEGEND, "dim"))
+            if len(members) > len(groups):
+                show(plain(OVER_SEEDS, "dim"))
+        for run in members:
             show(plain(run.name, "dim"))
             if not run.metrics:
                 show(plain(f"  No labels, so no scores. See {run.path / 'predictions.jsonl'}"))
@@ -57,29 +56,20 @@ def print_runs(runs: Sequence[Run]) -> None:
             show(*(plain(f"  {line}", "yellow") for line in problems))
 
 
-def _scores_table(runs: Sequence[Run], labels: Sequence[Label]) -> Table:
-    keys = varying(labels)
-    names = [marked(describe(label, keys) or "standard", label) for label in labels]
-    by_subset: dict[str, list[tuple[str, Scores]]] = {}
-    for run, label in zip(runs, names, strict=True):
-        for subset, scores in run.metrics.subsets.items() if run.metrics else ():
-            by_subset.setdefault(subset, []).append((label, scores))
-    unanswered = any(scores.unanswered for _, scores in by_subset["all"])
-    table = new_table([""], [*HEADINGS.values(), *["Unans."] * unanswered])
-    for subset, rows in by_subset.items():
-        heading = Text(f"{subset} ({rows[0][1].cases:,})", "bold")
-        if len(rows) > 1:
+def _scores_table(rows: Sequence[Row]) -> Table:
+    keys = varying(rows)
+    columns = [*METRICS, "unanswered"] if any(row["unanswered"] for row in rows) else METRICS
+    table = new_table([""], list(map(narrow_heading, columns)))
+    for subset in dict.fromkeys(row["subset"] for row in rows):
+        own = [row for row in rows if row["subset"] == subset]
+        heading = Text(f"{subset} ({own[0]['cases']:,})", "bold")
+        if len(own) > 1:
             table.add_row(heading)
-        for label, scores in rows:
-            cells = [
-                with_interval(scores.values[metric], scores.intervals[metric])
-                if metric in WITH_INTERVAL
-                else Text(f"{scores.values[metric]:.1f}")
-                for metric in METRICS
-            ]
-            first = plain(label) if len(rows) > 1 else heading
-            table.add_row(first, *cells, *[f"{scores.unanswered:,}"] * unanswered)
-        if len(rows) > 1:
+        for row in own:
+            first = plain(marked(describe(row, keys) or "standard", row))
+            cells = [terminal_cell(row, column, column in WITH_INTERVAL) for column in columns]
+            table.add_row(first if len(own) > 1 else heading, *cells)
+        if len(own) > 1:
             table.add_section()
     return table
 

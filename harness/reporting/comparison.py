@@ -1,43 +1,31 @@
-"""Compare two stored runs."""
+"""Compare stored runs, one against one or a seed group against another."""
 
-from pathlib import Path
+from collections.abc import Sequence
 
-from harness.datasets import load_dataset
 from harness.errors import InputError
+from harness.reporting.gold import Gold
 from harness.runs.folder import Run
-from harness.scoring.paired import Comparison, compare_verdicts
-from harness.scoring.verdicts import judge_all, subsets
+from harness.scoring.paired import Comparison, compare_groups
+
+SIGNIFICANT = 0.05
 
 
 def compare_runs(
-    a: Run, b: Run, subset: str = "all", dataset: str | Path | None = None
+    a: Sequence[Run], b: Sequence[Run], subset: str = "all", gold: Gold | None = None
 ) -> Comparison:
-    """How run `b` does against run `a`. `dataset` says where their data is, if it has moved."""
-    if a.data_hash != b.data_hash:
+    """How the runs `b` do against the runs `a`."""
+    for run in (run for run in (*a, *b) if run.data_hash != a[0].data_hash):
         raise InputError(
             "The runs were scored on different cases or labels, so they cannot be paired:\n"
-            f"  {_cases(a)}\n  {_cases(b)}\n"
-            "Run both with the same --dataset, --split and --limit."
+            f"  {_cases(a[0])}\n  {_cases(run)}\n"
+            "Run both with the same --dataset, --split and --limit. If only labels have changed, "
+            "`harness rescore` brings a run up to date."
         )
-    if not a.metrics:
-        raise InputError(f"{a.name}: its cases have no labels, so there are no scores to compare.")
-    if subset not in a.metrics.subsets:
-        raise InputError(
-            f'{a.name} has no "{subset}" cases. It has: {", ".join(a.metrics.subsets)}.'
-        )
-    predictions = a.predictions(), b.predictions()
-    try:
-        loaded = load_dataset(dataset or a.info.source)
-        examples = [run.examples(loaded) for run in (a, b)]
-    except InputError as error:
-        raise InputError(
-            f"{error}\nA comparison needs the runs' gold labels. If the data has moved, "
-            "name it with --dataset."
-        ) from error
-    first, second = (
-        subsets(verdicts)[subset] for verdicts in map(judge_all, examples, predictions)
-    )
-    return compare_verdicts(first, second)
+    if not a[0].metrics:
+        raise InputError(f"{a[0].name}: its cases have no labels, so there is nothing to compare.")
+    gold = gold or Gold()
+    first, second = ([gold.subset(run, subset) for run in side] for side in (a, b))
+    return compare_groups(first, second)
 
 
 def _cases(run: Run) -> str:

@@ -45,8 +45,8 @@ def varying(rows: Sequence[Label]) -> list[str]:
 
 
 def describe(row: Label, keys: Iterable[str] = SHOWN) -> str:
-    settings = ((key, row[key]) for key in keys if row[key] not in (None, ""))
-    return ", ".join(f"seed {value}" if key == "seed" else value for key, value in settings)
+    settings = (row[key] for key in keys if row[key] not in (None, ""))
+    return ", ".join(f"seed {value}" if isinstance(value, int) else value for value in settings)
 
 
 def marked(text: str, row: Label) -> str:

@@ -6,18 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
+from statistics import fmean, stdev
 from typing import Any
 
 from harness.files import replacing
-from harness.reporting.closing import print_runs
-from harness.reporting.labels import Label, labels_of
+from harness.reporting.labels import SHOWN, Label, labels_of
+from harness.reporting.seeds import group_label, seed_groups
 from harness.reporting.standing import STANDINGS, standing_of
-from harness.runs.folder import SUBSETS, Run
+from harness.runs.folder import Run
 from harness.runs.privacy import protect_older_runs
 from harness.runs.results import locked, read_runs
 from harness.scoring import METRICS
-
-__all__ = ["leaderboard_rows", "print_runs", "write_leaderboard"]
 
 Row = dict[str, Any]
 """A value for each of `COLUMNS`: text, a number, or None where there is no number."""
@@ -31,10 +30,13 @@ COLUMNS = (
     "seed", "source", "cases", "defendants", *METRICS, "unanswered",
     *(f"{metric}_{end}" for metric in METRICS for end in ("low", "high")),
     "off_list", *FAILURES, *COSTS, "limit", "data", "note",
-    "strategy", "standing", "differs", "served", "date", *COUNTS,
+    "strategy", "standing", "differs", "served", "date", *COUNTS, "group",
 )  # fmt: skip
+OF_SUBSET = (*METRICS, "cases", "defendants", "unanswered", "off_list", *FAILURES)
+FIGURES = (*OF_SUBSET, *COSTS, *COUNTS)
+"""The columns that a table can show beside a row's label."""
 BLANK: Row = dict.fromkeys(COLUMNS) | dict.fromkeys(
-    ("strategy", "template", "decode", "data", "standing", "differs", "served", "date"), ""
+    ("strategy", "template", "decode", "data", "standing", "differs", "served", "date", "group"), ""
 )
 FILE = "leaderboard.csv"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -62,9 +64,38 @@ def rebuild_leaderboard(results: Path) -> list[Row]:
 
 def leaderboard_rows(runs: Sequence[Run]) -> list[Row]:
     """The runs' rows and the published ones, ranked."""
-    labelled = zip(runs, labels_of(runs), strict=True)
-    measured = [row for run, label in labelled for row in _measured(run, label)]
-    return ranked([*measured, *_published()])
+    return ranked([*measured_rows(runs), *_published()])
+
+
+def measured_rows(runs: Sequence[Run]) -> list[Row]:
+    labels = labels_of(runs)
+    groups = [group for group in seed_groups(runs, labels) if len(group.runs) > 1]
+    group_of = {run.path: group.name for group in groups for run in group.runs}
+    return [
+        row
+        for run, label in zip(runs, labels, strict=True)
+        for row in scored_rows(run, {**label, "group": group_of.get(run.path, "")})
+    ]
+
+
+def pooled(rows: Iterable[Row]) -> list[Row]:
+    """One row for each seed group and subset, which also has `runs` and each metric's `_sd`."""
+    groups: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        groups.setdefault((row["group"] or row["run"], row["subset"]), []).append(row)
+    return [_mean(group) if len(group) > 1 else group[0] for group in groups.values()]
+
+
+def _mean(rows: Sequence[Row]) -> Row:
+    mean = {**group_label(rows), "run": rows[0]["group"], "runs": [row["run"] for row in rows]}
+    for column in FIGURES:
+        values = [row[column] for row in rows]
+        if len(set(values)) > 1:
+            mean[column] = None if None in values else fmean(values)
+    for metric in METRICS:
+        sd = stdev(row[metric] for row in rows)
+        mean |= {f"{metric}_sd": sd, f"{metric}_low": None, f"{metric}_high": None}
+    return mean
 
 
 def ranked(rows: Iterable[Row], metric: str = "macro_f1") -> list[Row]:
@@ -84,18 +115,19 @@ def leagues(rows: Iterable[Row]) -> list[list[Row]]:
 
 def league(row: Row) -> tuple[Any, ...]:
     """What rows must share to be ranked together: the very same cases, or a paper's table."""
-    cases = (row["source"], row["limit"] or 0, row["data"], SUBSETS.index(row["subset"]))
-    return (row["dataset"], row["split"], *cases)
+    cases = (row["dataset"], row["split"], row["source"], row["limit"] or 0, row["data"])
+    return cases, row["subset"]
 
 
-def _measured(run: Run, label: Label) -> Iterator[Row]:
+def scored_rows(run: Run, label: Label) -> Iterator[Row]:
+    """A row for each subset, under the label's `SHOWN`, `standing` and `group`."""
     for subset, scores in run.metrics.subsets.items() if run.metrics else ():
         row = BLANK | {column: getattr(run.info, column) for column in SETTINGS + COSTS + COUNTS}
         row |= {failure: scores.outcomes.get(failure, 0) for failure in FAILURES}
         for metric, (low, high) in scores.intervals.items():
             row |= {metric: scores.values[metric], f"{metric}_low": low, f"{metric}_high": high}
         yield row | {
-            **label,
+            **{key: label[key] for key in (*SHOWN, "standing", "group")},
             "run": run.name,
             "subset": subset,
             "source": "measured",

@@ -20,7 +20,7 @@ from harness.reporting.families import curve_families
 from harness.reporting.labels import labels_of
 from harness.reporting.leaderboard import leaderboard_rows, leagues
 from harness.reporting.standing import STANDINGS, explained
-from harness.reporting.tables import title
+from harness.reporting.wording import title
 from harness.runs.folder import Run
 from harness.runs.results import locked, read_runs
 

@@ -1,5 +1,6 @@
 """Text and tables for a terminal."""
 
+import json
 import shutil
 from collections.abc import Sequence
 
@@ -21,6 +22,10 @@ def show(*parts: Text | Table) -> None:
     console = Console(width=max(WIDTH, shutil.get_terminal_size().columns))
     for part in parts:
         console.print(part, soft_wrap=isinstance(part, Text))
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2))
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -45,6 +50,10 @@ def new_table(labels: Sequence[str], numbers: Sequence[str]) -> Table:
 def with_interval(value: float, interval: tuple[float, float], form: str = ".1f") -> Text:
     low, high = interval
     return Text.assemble(f"{value:{form}} ", (f"[{low:{form}},{high:{form}}]", "dim"))
+
+
+def with_sd(mean: float, sd: float, form: str = ".1f") -> Text:
+    return Text.assemble(f"{mean:{form}} ", (f"± {sd:{form}}", "dim"))
 
 
 def counted(number: int, noun: str) -> str:

@@ -44,7 +44,7 @@ def with_neighbours(runs: Sequence[Run]) -> list[Run]:
 
 def find_run(results: Path, wanted: str | Path) -> Run:
     """The run with this name, at this path, or whose name alone contains this text."""
-    if (Path(wanted) / "run.json").is_file():
+    if is_run_folder(wanted):
         return read_run(Path(wanted).resolve())
     with locked(results):
         names, part = [folder.name for folder in run_folders(results)], str(wanted)
@@ -58,6 +58,10 @@ def find_run(results: Path, wanted: str | Path) -> Run:
         f'{results / "runs"}: no run is named "{part}".{did_you_mean(part, names)} '
         "`harness leaderboard` lists the runs."
     )
+
+
+def is_run_folder(path: str | Path) -> bool:
+    return (Path(path) / "run.json").is_file()
 
 
 @contextmanager

@@ -61,7 +61,7 @@ def score(examples: Iterable[Example], predictions: Iterable[Prediction]) -> Met
     if not verdicts:
         return None
     return Metrics(
-        {name: _scores(cases) for name, cases in subsets(verdicts).items()},
+        {name: subset_scores(cases) for name, cases in subsets(verdicts).items()},
         charge_scores(Counts(verdicts)),
         _confusion(verdicts),
     )
@@ -91,7 +91,7 @@ def charge_scores(counts: Counts) -> dict[str, ChargeScores]:
     return dict(sorted(named, key=lambda pair: -pair[1].support))
 
 
-def _scores(verdicts: Sequence[CaseVerdict]) -> Scores:
+def subset_scores(verdicts: Sequence[CaseVerdict]) -> Scores:
     counts = Counts(verdicts)
     kinds = Counter[str](one.kind for case in verdicts for one in case.defendants)
     return Scores(

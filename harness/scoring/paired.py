@@ -1,30 +1,39 @@
-"""Whether two predictors really differ on the same cases."""
+"""Whether two predictors really differ on the same cases. Each has a run for one or more seeds."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import lcm
+from statistics import fmean
 
 import numpy as np
 
-from harness.scoring.counts import METRICS, SEED, Counts, Values, batch_sizes
+from harness.scoring.counts import METRICS, RESAMPLES, SEED, Counts, Values, batch_sizes
 from harness.scoring.metrics import by_metric, charge_scores, intervals
 from harness.scoring.verdicts import CaseVerdict
 
 PERMUTATIONS = 2000
 ROUNDING_ERROR = 1e-9
 
+Runs = Sequence[Sequence[CaseVerdict]]
+"""Each seed's verdicts, on the same cases in the same order."""
+
 
 @dataclass(frozen=True)
 class Difference:
-    """One metric for runs A and B, in percent."""
+    """One metric for A and B, in percent. With several seeds, a score is their mean."""
 
     a: float
     b: float
     difference: float
     """B minus A."""
     interval: tuple[float, float]
-    """95%, from resampling the same cases for both runs."""
+    """95%, from resampling the same cases for both."""
     p_value: float
-    """Two-sided, from swapping the runs' answers case by case."""
+    """Two-sided, from swapping A's and B's answers case by case."""
+    sd_a: float | None
+    """The standard deviation over seeds, where there are several."""
+    sd_b: float | None
 
 
 @dataclass(frozen=True)
@@ -37,57 +46,94 @@ class ChargeChange:
 
 @dataclass(frozen=True)
 class Comparison:
-    """How run B does against run A."""
+    """How B does against A."""
 
     cases: int
     metrics: dict[str, Difference]
     won: tuple[str, ...]
-    """Ids of the cases that B has wholly right and A has not."""
+    """Ids of the cases that B has wholly right, under most of its seeds, and A has not."""
     lost: tuple[str, ...]
     charges: tuple[ChargeChange, ...]
     """The charges whose F1 moved, the largest move first."""
 
 
-def compare_verdicts(a: Sequence[CaseVerdict], b: Sequence[CaseVerdict]) -> Comparison:
-    """Compare two runs' verdicts on the same cases, in the same order."""
-    counts_a, counts_b = Counts(a), Counts(b)
-    point_a, point_b = counts_a.point(), counts_b.point()
-    value_a, value_b, change = map(by_metric, (point_a, point_b, point_b - point_a))
-    interval = intervals(point_b - point_a, counts_b.resampled() - counts_a.resampled(), least=-100)
-    p_value = by_metric(_p_values(Counts([*a, *b]), point_b - point_a))
-    before, after = charge_scores(counts_a), charge_scores(counts_b)
+class _Side:
+    def __init__(self, runs: Runs) -> None:
+        counts = list(map(Counts, runs))
+        self._points = np.array([one.point() for one in counts])  # (seeds, METRICS)
+        self.mean: Values = self._points.mean(0)
+        self.resampled: Values = np.mean([one.resampled() for one in counts], axis=0)
+        self.charges = list(map(charge_scores, counts))
+        right = Counter(case.example.case.id for run in runs for case in run if case.is_right)
+        self.right = {case_id for case_id, times in right.items() if 2 * times > len(runs)}
+        self.sd = by_metric(self._points.std(0, ddof=1)) if len(runs) > 1 else {}
+
+    def seed_luck(self, generator: np.random.Generator, draws: int) -> Values:
+        """How far the mean of these few seeds may lie from that of all seeds: Student's t."""
+        seeds = len(self._points)
+        if seeds == 1:
+            return np.zeros((len(METRICS), draws))
+        standard_error = self._points.std(0, ddof=1) / np.sqrt(seeds)
+        return np.outer(standard_error, generator.standard_t(seeds - 1, draws))
+
+    def f1(self, charge: str) -> float:
+        return fmean(scores[charge].f1 for scores in self.charges)
+
+
+def compare_groups(runs_a: Runs, runs_b: Runs) -> Comparison:
+    """The interval and the p-value cover the choice of cases, and of any several seeds."""
+    a, b = _Side(runs_a), _Side(runs_b)
+    generator = np.random.default_rng(SEED + 1)
+
+    def seed_luck(draws: int) -> Values:
+        return b.seed_luck(generator, draws) - a.seed_luck(generator, draws)
+
+    observed = b.mean - a.mean
+    interval = intervals(observed, b.resampled - a.resampled + seed_luck(RESAMPLES), least=-100)
+    by_chance = _swapped(runs_a, runs_b) + seed_luck(PERMUTATIONS)
+    as_large = (abs(by_chance) >= abs(observed)[:, None] - ROUNDING_ERROR).sum(1)
+    p_value = by_metric((as_large + 1) / (PERMUTATIONS + 1))
+    value_a, value_b, change = map(by_metric, (a.mean, b.mean, observed))
     moved = [
-        ChargeChange(charge, scores.support, scores.f1, after[charge].f1)
-        for charge, scores in before.items()
-        if scores.f1 != after[charge].f1
+        ChargeChange(charge, scores.support, a.f1(charge), b.f1(charge))
+        for charge, scores in a.charges[0].items()
+        if a.f1(charge) != b.f1(charge)
     ]
     return Comparison(
-        cases=len(a),
+        cases=len(runs_a[0]),
         metrics={
             name: Difference(
-                value_a[name], value_b[name], change[name], interval[name], p_value[name]
+                value_a[name],
+                value_b[name],
+                change[name],
+                interval[name],
+                p_value[name],
+                a.sd.get(name),
+                b.sd.get(name),
             )
             for name in METRICS
         },
-        won=_only_right(b, a),
-        lost=_only_right(a, b),
+        won=_in_order(b.right - a.right),
+        lost=_in_order(a.right - b.right),
         charges=tuple(sorted(moved, key=lambda one: -abs(one.f1_b - one.f1_a))),
     )
 
 
-def _p_values(both: Counts, observed: Values) -> Values:
-    """A permutation test. Unlike a bootstrap's, its p-value holds when few cases differ."""
-    generator = np.random.default_rng(SEED)
-    as_large = np.zeros(len(METRICS))
-    for size in batch_sizes(both.cases, PERMUTATIONS):
-        swapped = generator.integers(2, size=(both.cases // 2, size), dtype=np.int32)
+def _swapped(a: Runs, b: Runs) -> Values:
+    """A permutation test's differences. Unlike a bootstrap, it holds when few cases differ.
+
+    Every pair of runs swaps the same cases, and each of a side's runs is in equally many pairs.
+    """
+    pairs = [Counts([*a[n % len(a)], *b[n % len(b)]]) for n in range(lcm(len(a), len(b)))]
+    generator, cases, batches = np.random.default_rng(SEED), len(a[0]), []
+    for size in batch_sizes(2 * cases, PERMUTATIONS):
+        swapped = generator.integers(2, size=(cases, size), dtype=np.int32)
         one_side = np.vstack([swapped, 1 - swapped])  # of each case, A's answer or B's
-        differences = both.metrics(one_side) - both.metrics(1 - one_side)
-        as_large += (abs(differences) >= abs(observed)[:, None] - ROUNDING_ERROR).sum(1)
-    return (as_large + 1) / (PERMUTATIONS + 1)
+        other_side = 1 - one_side
+        differences = [both.metrics(one_side) - both.metrics(other_side) for both in pairs]
+        batches.append(np.mean(differences, axis=0))
+    return np.hstack(batches)
 
 
-def _only_right(these: Sequence[CaseVerdict], others: Sequence[CaseVerdict]) -> tuple[str, ...]:
-    pairs = zip(these, others, strict=True)
-    ids = [one.example.case.id for one, other in pairs if one.is_right and not other.is_right]
+def _in_order(ids: set[str]) -> tuple[str, ...]:
     return tuple(sorted(ids, key=lambda case_id: (len(case_id), case_id)))

@@ -80,3 +80,12 @@ def subsets(verdicts: Sequence[CaseVerdict]) -> dict[str, Sequence[CaseVerdict]]
         found["easy"] = [verdict for verdict in verdicts if not verdict.example.is_hard]
         found["hard"] = [verdict for verdict in verdicts if verdict.example.is_hard]
     return {name: cases for name, cases in found.items() if cases}
+
+
+def by_column(verdicts: Sequence[CaseVerdict], column: str) -> dict[str, Sequence[CaseVerdict]]:
+    """A subset `COLUMN=VALUE` for each value. A case whose rows differ has all their values."""
+    found: dict[str, list[CaseVerdict]] = {}
+    for verdict in verdicts:
+        values = {row.get(column, "") for row in verdict.example.columns.values()} - {""}
+        found.setdefault(f"{column}={'; '.join(sorted(values))}", []).append(verdict)
+    return dict(sorted(found.items()))

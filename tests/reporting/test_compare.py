@@ -33,3 +33,17 @@ def test_moved_data_can_be_named(store, cli):
     store("second", source="gone.jsonl")
     assert "--dataset" in cli("compare", "first", "second", status=2)
     assert "no clear difference" in cli("compare", "first", "second", "--dataset", "demo")
+
+
+def test_the_gate_fails_only_beyond_the_margin(store, cli):
+    store("before", right=12)
+    store("after", right=10)
+    gate = ["compare", "before", "after", "--fail-if-worse", "case_acc"]
+    assert "Failed: B - A is -12.50 in case_acc" in cli(*gate, status=3)
+    cli(*gate, "--margin", 12.4, status=3)
+    assert "Passed" in cli(*gate, "--margin", 12.5)
+    cli("compare", "after", "before", "--fail-if-worse", "case_acc")
+    cli("compare", "after", "after", "--fail-if-worse", "case_acc")
+    for margin in ("nan", "inf", "-1"):
+        cli(*gate, "--margin", margin, status=2)
+    cli("compare", "before", "after", "--margin", 1, status=2)

@@ -8,7 +8,8 @@ import pytest
 from rich.cells import cell_len
 
 from harness.cases import Prediction
-from harness.reporting.leaderboard import print_runs, write_leaderboard
+from harness.reporting.closing import print_runs
+from harness.reporting.leaderboard import write_leaderboard
 from harness.runs.info import RunInfo
 from harness.runs.writing import write_run
 

@@ -1,7 +1,7 @@
 import pytest
 from scipy.stats import binomtest
 
-from harness.scoring.paired import compare_verdicts
+from harness.scoring.paired import compare_groups
 from harness.scoring.verdicts import judge_all
 from tests.scoring.builders import example, right_on
 
@@ -10,7 +10,7 @@ EXAMPLES = [example(n, A="x" if n < 50 else "y", B="z") for n in range(100)]
 
 def compared(right_in_a, right_in_b):
     a, b = (judge_all(EXAMPLES, right_on(EXAMPLES, ids)) for ids in (right_in_a, right_in_b))
-    return compare_verdicts(a, b)
+    return compare_groups([a], [b])
 
 
 @pytest.mark.parametrize(("won", "lost"), [(4, 0), (12, 5), (3, 11), (6, 6), (30, 2)])

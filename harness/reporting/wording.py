@@ -1,0 +1,71 @@
+"""What every table of leaderboard rows says: titles, cells and footnotes."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from harness.reporting.leaderboard import FAILURES, OF_SUBSET, Row
+from harness.reporting.standing import explained
+from harness.reporting.terminal import HEADINGS, counted
+from harness.scoring import METRICS
+
+EVENTS = ("shortened", "replaced", "restated", "guessed", "placeholder")
+SHARES = ("escalated", "shortlist_recall")
+OVER_SEEDS = "A line of several seeds gives their mean, and ± their standard deviation."
+
+
+def title(rows: Sequence[Row]) -> str:
+    first = rows[0]
+    by_subset = {row["subset"]: row for row in rows}
+    heading = f"{first['dataset']} {first['split']}, {' / '.join(by_subset)}"
+    if first["source"] == "published":
+        return f"{heading}: published"
+    *others, last = (row["cases"] for row in by_subset.values())
+    sizes = " / ".join([*(f"{cases:,}" for cases in others), counted(last, "case")])
+    limited = ", limited" if first["limit"] else ""
+    return f"{heading}: {sizes}{limited} (data {first['data']})"
+
+
+def heading(column: str) -> str:
+    return HEADINGS.get(column) or column.replace("_", " ").capitalize()
+
+
+def figure(row: Row, column: str) -> str:
+    value = row[column]
+    if value is None:
+        return ""
+    if column in METRICS:
+        return f"{value:.1f}"
+    if column in SHARES:
+        return f"{value:.1f}%"
+    return f"{value:,.0f}" if value == int(value) else f"{value:,.1f}"
+
+
+def metrics_in(rows: Sequence[Row]) -> list[str]:
+    return [metric for metric in METRICS if any(row[metric] is not None for row in rows)]
+
+
+def counts_in(rows: Sequence[Row]) -> list[str]:
+    """The counts and shares that any of these rows has. A share of 0% says something too."""
+    counts = [key for key in (*FAILURES, *EVENTS) if any(row[key] for row in rows)]
+    return counts + [key for key in SHARES if any(row[key] is not None for row in rows)]
+
+
+def blocks(rows: Sequence[Row]) -> list[list[Row]]:
+    return [list(block) for _, block in groupby(rows, lambda row: row["standing"])]
+
+
+def note_numbers(rows: Sequence[Row]) -> dict[str, str]:
+    distinct = dict.fromkeys(row["note"] for row in rows if row["note"])
+    return {note: f"({number})" for number, note in enumerate(distinct, 1)}
+
+
+def footnotes(rows: Sequence[Row], columns: Sequence[str]) -> list[str]:
+    standings = dict.fromkeys(row["standing"] for row in rows if row["standing"])
+    lines = [f"{number} {note}" for note, number in note_numbers(rows).items()]
+    lines += map(explained, standings)
+    if any(f"{column}_sd" in row for row in rows for column in columns):
+        lines.append(OVER_SEEDS)
+    of_run = [heading(column).lower() for column in columns if column not in OF_SUBSET]
+    if of_run and all(row["subset"] != "all" for row in rows):
+        lines.append(f"For the whole run, not this subset: {', '.join(of_run)}.")
+    return lines
