@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from harness.backends.money import Account
 from harness.backends.options import ModelOptions
 from harness.backends.protocol import Backend
 
@@ -12,7 +13,9 @@ BACKENDS = {
 }
 
 
-def make_backend(spec: str, options: ModelOptions) -> Backend:
+def make_backend(spec: str, options: ModelOptions, account: Account | None = None) -> Backend:
     kind, _, name = spec.partition("/")
-    module, backend = BACKENDS[kind]
-    return getattr(import_module(f"harness.backends.{module}"), backend)(name, options)
+    module, class_name = BACKENDS[kind]
+    backend = getattr(import_module(f"harness.backends.{module}"), class_name)(name, options)
+    backend.account = account or backend.account
+    return backend

@@ -40,6 +40,8 @@ class Exchange:
     source: Source
     model: str = ""
     key: str = ""
+    cost: float | None = None
+    """At today's price, even for a stored reply."""
 
 
 Ask = Callable[[Question], Awaitable[Exchange]]
@@ -116,7 +118,7 @@ class Asker:
             request = Request(key, question.messages, question.form, question.ranks, greedy)
             self._flying[key] = asyncio.create_task(self._send(request))
         reply = await asyncio.shield(self._flying[key])
-        return Exchange(question, reply, "model", self.spec, key)
+        return self._exchange(question, reply, "model", key)
 
     async def recall(self, question: Question) -> Exchange:
         """As `ask`, but with no request."""
@@ -143,12 +145,16 @@ class Asker:
 
     def _known(self, question: Question, key: str) -> Exchange | None:
         if rejection := self._rejections.get(key):
-            return Exchange(question, rejection, "model", self.spec, key)
+            return self._exchange(question, rejection, "model", key)
         reply = self._store.get(key)
         if not reply or reply.is_unexplained or not self.backend.trusts(reply):
             return None
         self._admit(reply)
-        return Exchange(question, reply, "store", self.spec, key)
+        return self._exchange(question, reply, "store", key)
+
+    def _exchange(self, question: Question, reply: Reply, source: Source, key: str) -> Exchange:
+        cost = self.backend.account.cost_of(reply)
+        return Exchange(question, reply, source, self.spec, key, cost)
 
     async def _send(self, request: Request) -> Reply:
         delivered: list[Reply] = []

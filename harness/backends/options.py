@@ -33,6 +33,12 @@ class ModelOptions(Options):
     """openai/: most requests in flight"""
     timeout: PositiveFloat = 600
     """openai/: seconds to wait for one reply"""
+    input_price: NonNegativeFloat | None = None
+    """price of a million prompt tokens"""
+    output_price: NonNegativeFloat | None = None
+    """price of a million reply tokens, reasoning included"""
+    cached_price: NonNegativeFloat | None = None
+    """price of a million prompt tokens that the service had cached (default: --input-price)"""
     revision: str | None = None
     """hf/ and vllm/: the model's branch, tag or commit"""
     device: str | None = None

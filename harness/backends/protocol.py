@@ -1,20 +1,32 @@
 """What every back end takes and gives."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from harness.cases import Outcome
 from harness.errors import HarnessError
 from harness.prompting.answers import AnswerForm
 from harness.prompting.templates import Message
 
+if TYPE_CHECKING:
+    from harness.backends.money import Account
+
 HARMLESS_TEXT = "Reply briefly."
+TOKENS_PER_MESSAGE = 50
+"""Room for what a chat template adds."""
 
 
 def size_of(messages: list[Message]) -> int:
     """In bytes, which track tokens across languages better than characters do."""
     return sum(len(message["content"].encode(errors="replace")) for message in messages)
+
+
+def most_tokens(messages: list[Message], form: AnswerForm | None = None) -> int:
+    """No token is shorter than a byte. A service may bill the schema as part of the prompt."""
+    schema = json.dumps(form.schema(), ensure_ascii=False).encode(errors="replace") if form else b""
+    return size_of(messages) + len(schema) + TOKENS_PER_MESSAGE * len(messages)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +72,18 @@ class Reply:
     """The name under which a server answered."""
     likelihoods: list[float] | None = None
     """For a request that ranks: each charge's log likelihood."""
+    cached_tokens: int | None = None
+    """Those of the prompt that the service had cached."""
+    reasoning_tokens: int | None = None
+    """Those of the completion that were hidden reasoning."""
+    latency: float | None = None
+    """Seconds from sending the attempt that got it, for a server that was asked directly."""
+    is_batched: bool = False
+    """Whether it came through the batch API."""
+
+    @property
+    def is_counted(self) -> bool:
+        return self.prompt_tokens is not None and self.completion_tokens is not None
 
     @property
     def is_rejection(self) -> bool:
@@ -90,6 +114,12 @@ class Backend(Protocol):
     """How many cases must be under way to keep it busy."""
     is_random: bool
     """Whether it may answer one request differently each time."""
+    reply_budget: int | None
+    """The most tokens in a reply, if it sets a limit."""
+    is_batched: bool
+    """Whether it sends through a batch API, at a lower price."""
+    account: "Account"
+    """It charges all that it sends here, and sends nothing once that has reached its cap."""
 
     async def send(self, request: Request, deliver: Deliver) -> None:
         """Deliver the reply the moment that it arrives, or raise HarnessError."""

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from harness.backends.loop import on_calling_thread
+from harness.backends.money import Account
 from harness.backends.protocol import Deliver, Reply, Request
 from harness.errors import HarnessError, one_line
 from harness.progress import progress
@@ -16,7 +17,10 @@ QUIET_TURNS = 10
 
 
 class InRounds(ABC):
+    is_batched = False
+
     def __init__(self) -> None:
+        self.account = Account(is_billed=False)
         self._waiting: dict[str, tuple[Request, Deliver]] = {}
         self._next_round: asyncio.Task[None] | None = None
         self._has_run = False
@@ -42,6 +46,7 @@ class InRounds(ABC):
                 torch.mps.empty_cache()
 
     async def send(self, request: Request, deliver: Deliver) -> None:
+        self.account.check()
         self._waiting[request.key] = request, deliver
         self._next_round = self._next_round or asyncio.create_task(self._round())
         await self._next_round
@@ -57,12 +62,17 @@ class InRounds(ABC):
                 await asyncio.sleep(0)
         waiting, self._waiting, self._next_round = self._waiting, {}, None
         requests = (request for request, _ in waiting.values())
+        unanswered = set(waiting)
         # No case is finished before its round is, so the round counts its own replies.
         with progress("replies in this round", len(waiting)) as advance:
 
             def deliver(request: Request, reply: Reply) -> None:
+                self.account.charge(reply)
                 waiting[request.key][1](request, reply)
                 advance()
+                unanswered.discard(request.key)
+                if unanswered:
+                    self.account.check()
 
             on_calling_thread(lambda: self._generate_safely(requests, deliver))
 

@@ -42,6 +42,7 @@ class VllmBackend(InRounds):
         self._engine: Any = None
         revision = pin_revision(name, options.revision, hub_token(options))
         self._budget = Budget.of(name, revision, options)
+        self.reply_budget = self._budget.most
         self._max_tokens = self._budget.most
         chosen = {
             "revision": None if Path(name).is_dir() else revision,

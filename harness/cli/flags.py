@@ -24,7 +24,7 @@ def add_flags(
         elif get_origin(field.annotation) is tuple:
             how["action"] = "append"
         elif get_origin(field.annotation) is dict:
-            how = {"action": _Pairs, "metavar": "KEY=JSON"}
+            how = {"action": _Pairs, "metavar": "KEY=VALUE"}
         shown = (
             f" (default: {field.default})" if field.default and not field.default_factory else ""
         )
@@ -41,7 +41,7 @@ class _Pairs(argparse.Action):
     def __call__(self, parser: Any, namespace: Any, pair: Any, option: Any = None) -> None:
         key, equals, text = pair.partition("=")
         if not (key and equals):
-            parser.error(f"{option} takes KEY=VALUE, such as top_p=0.9")
+            parser.error(f"{option} takes KEY=VALUE: {self.help}")
         try:
             value = json.loads(text)
         except ValueError:

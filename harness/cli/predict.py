@@ -31,6 +31,8 @@ FLAGS = (
     "seed",
     "models",
     "fresh",
+    "price",
+    "max_cost",
 )
 TEXT_SUFFIXES = ("", ".txt", ".md", ".text")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from harness.backends.money import Price
 from harness.cases import Case, Prediction
 from harness.errors import InputError
 from harness.predictors.protocol import Label, Predictor
@@ -44,6 +45,10 @@ class _Combined(Predictor):
     @property
     def details(self) -> Mapping[str, Any]:
         return {"members": [member.details for member in self._members]}
+
+    @property
+    def prices(self) -> Mapping[str, Price]:
+        return {spec: price for member in self._members for spec, price in member.prices.items()}
 
 
 class Ensemble(_Combined):

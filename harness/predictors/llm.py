@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, Self
 
+from harness.backends.money import Price
 from harness.backends.options import ModelOptions
 from harness.cases import Case
 from harness.files import digest
@@ -90,13 +91,19 @@ class LlmPredictor(Predictor):
             }
         return details
 
+    @property
+    def prices(self) -> Mapping[str, Price]:
+        askers = filter(None, [self._driver.reader.asker, self._driver.asker])
+        return {asker.spec: price for asker in askers if (price := asker.backend.account.price)}
+
     def estimate(self, cases: Sequence[Case]) -> list[Estimate]:
         driver, condition = self._driver, self._condition
         ((_, spool),) = driver.answer([condition], cases, live=False)
         _, fitted_on = driver.calibrations.pop(condition, (None, []))
         label = self.label
         estimate = Estimate(label.model, label.strategy, label.template, label.method, label.decode)
-        estimate.count(chain(fitted_on, spool), condition.prompter.dataset.charge_names[0])
+        charge = condition.prompter.dataset.charge_names[0]
+        estimate.count(chain(fitted_on, spool), charge, driver.asker, driver.reader)
         if estimate.stored < estimate.requests:
             estimate.estimated += tuple(self._unknowns())
         return [estimate]
@@ -107,7 +114,7 @@ class LlmPredictor(Predictor):
         if self._driver.samples > 1:
             yield "Every sample is counted, though a settled vote needs fewer."
         if self._driver.reader.asker and self._condition.decode == "free":
-            yield f"A reply in prose adds a step, {STEP}, which is not counted."
+            yield f"A reply in prose adds a step, {STEP}, which only the worst case counts."
 
     def _variants(self) -> Iterator[str]:
         """The settings that depart from the standard protocol."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from harness.backends.money import Price
 from harness.cases import Case
 from harness.strategies.driver.answer import Answer
 from harness.strategies.driver.estimates import Estimate
@@ -42,6 +43,11 @@ class Predictor(ABC):
     @property
     def details(self) -> Mapping[str, Any]:
         """What a run should record although it decides nothing, such as the device."""
+        return {}
+
+    @property
+    def prices(self) -> Mapping[str, Price]:
+        """Of those LLMs behind its answers that have one."""
         return {}
 
     @abstractmethod

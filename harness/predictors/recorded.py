@@ -47,7 +47,7 @@ class _Aligned(Predictor):
             return []
         answers = run_apart(self._read(cases, self.raw_answers(cases), live=False))
         estimate = Estimate(asker.spec, STEP)
-        estimate.count(answers, "charge")
+        estimate.count(answers, "charge", asker, self._reader)
         return [estimate]
 
     async def _read(

@@ -13,6 +13,7 @@ from harness.reporting.tables import narrow_heading, terminal_cell
 from harness.reporting.terminal import LEGEND, WIDTH, counted, new_table, plain, show
 from harness.reporting.wording import OVER_SEEDS
 from harness.runs.folder import Run
+from harness.runs.info import RunInfo
 from harness.scoring import METRICS
 
 WITH_INTERVAL = ("acc", "macro_f1", "case_acc")  # all six would not fit a line
@@ -52,6 +53,8 @@ def print_runs(runs: Sequence[Run]) -> None:
             show(plain(run.name, "dim"))
             if not run.metrics:
                 show(plain(f"  No labels, so no scores. See {run.path / 'predictions.jsonl'}"))
+            if figures := "; ".join(_cost_and_latency(run.info)):
+                show(plain(f"  {figures}"))
             problems = wrap("; ".join(_problems(run)), WIDTH - 2, break_on_hyphens=False)
             show(*(plain(f"  {line}", "yellow") for line in problems))
 
@@ -72,6 +75,15 @@ def _scores_table(rows: Sequence[Row]) -> Table:
         if len(own) > 1:
             table.add_section()
     return table
+
+
+def _cost_and_latency(info: RunInfo) -> Iterator[str]:
+    if info.cost_per_1000 is not None:
+        yield f"1,000 cases cost {info.cost_per_1000:,.4f}"
+    elif info.prices:
+        yield "no cost, as a model has no price or its server gave no token counts"
+    if info.latency_median is not None:
+        yield f"a case takes {info.latency_median:.2f} s (95th percentile {info.latency_p95:.2f} s)"
 
 
 def _problems(run: Run) -> Iterator[str]:

@@ -24,16 +24,18 @@ Row = dict[str, Any]
 SETTINGS = ("dataset", "split", "limit", "served", "date")
 COSTS = ("shortened", "prompt_tokens", "completion_tokens", "seconds")
 COUNTS = ("replaced", "restated", "guessed", "placeholder", "escalated", "shortlist_recall")
+MONEY = ("cost_per_1000", "cached_tokens", "reasoning_tokens", "latency_median", "latency_p95")
+DECIMALS = {"cost_per_1000": 4, "latency_median": 3, "latency_p95": 3}
 FAILURES = ("unreadable", "refused", "filtered", "cut_off", "too_long")
 COLUMNS = (
     "run", "dataset", "split", "subset", "model", "method", "template", "decode", "variant",
     "seed", "source", "cases", "defendants", *METRICS, "unanswered",
     *(f"{metric}_{end}" for metric in METRICS for end in ("low", "high")),
     "off_list", *FAILURES, *COSTS, "limit", "data", "note",
-    "strategy", "standing", "differs", "served", "date", *COUNTS, "group",
+    "strategy", "standing", "differs", "served", "date", *COUNTS, "group", *MONEY,
 )  # fmt: skip
 OF_SUBSET = (*METRICS, "cases", "defendants", "unanswered", "off_list", *FAILURES)
-FIGURES = (*OF_SUBSET, *COSTS, *COUNTS)
+FIGURES = (*OF_SUBSET, *COSTS, *COUNTS, *MONEY)
 """The columns that a table can show beside a row's label."""
 BLANK: Row = dict.fromkeys(COLUMNS) | dict.fromkeys(
     ("strategy", "template", "decode", "data", "standing", "differs", "served", "date", "group"), ""
@@ -58,7 +60,7 @@ def rebuild_leaderboard(results: Path) -> list[Row]:
         with draft.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(COLUMNS)
-            writer.writerows([_cell(row[column]) for column in COLUMNS] for row in rows)
+            writer.writerows([_cell(row[column], column) for column in COLUMNS] for row in rows)
     return rows
 
 
@@ -122,7 +124,8 @@ def league(row: Row) -> tuple[Any, ...]:
 def scored_rows(run: Run, label: Label) -> Iterator[Row]:
     """A row for each subset, under the label's `SHOWN`, `standing` and `group`."""
     for subset, scores in run.metrics.subsets.items() if run.metrics else ():
-        row = BLANK | {column: getattr(run.info, column) for column in SETTINGS + COSTS + COUNTS}
+        recorded = SETTINGS + COSTS + COUNTS + MONEY
+        row = BLANK | {column: getattr(run.info, column) for column in recorded}
         row |= {failure: scores.outcomes.get(failure, 0) for failure in FAILURES}
         for metric, (low, high) in scores.intervals.items():
             row |= {metric: scores.values[metric], f"{metric}_low": low, f"{metric}_high": high}
@@ -150,9 +153,9 @@ def _published() -> Iterator[Row]:
         yield row | {"standing": standing_of(record["variant"])}
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, column: str) -> object:
     if isinstance(value, float):
-        return f"{value:.2f}"
+        return f"{value:.{DECIMALS.get(column, 2)}f}"
     if isinstance(value, str) and value.startswith(FORMULA_STARTS):
         return f"'{value}"  # or a spreadsheet would run it
     return value

@@ -37,7 +37,16 @@ class RunInfo:
     """What is recorded but leaves the name alone, such as the device."""
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    cached_tokens: int | None = None
+    reasoning_tokens: int | None = None
     seconds: float | None = None
+    cost_per_1000: float | None = None
+    """Of 1,000 such cases, stored replies included."""
+    prices: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """What the cost was reckoned with, by model."""
+    latency_median: float | None = None
+    latency_p95: float | None = None
+    """Seconds for one case."""
     shortened: int = 0
     """Cases that lost demonstrations to the context window."""
     replaced: int = 0

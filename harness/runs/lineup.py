@@ -7,6 +7,7 @@ from itertools import product
 
 from harness.backends import make_backend
 from harness.backends.asking import Asker, pretend
+from harness.backends.money import Spending
 from harness.backends.options import Decode
 from harness.cases import Case, Dataset
 from harness.errors import InputError
@@ -22,6 +23,7 @@ from harness.prompting.demonstrations import Demonstrations, Method, training_po
 from harness.prompting.prompter import Prompter
 from harness.retrievers import Retriever
 from harness.runs.plan import Entry, Plan
+from harness.runs.pricing import open_accounts
 from harness.strategies.driver.condition import Condition, pair_up
 from harness.strategies.driver.driver import Driver, Shortlist
 from harness.strategies.driver.llm import Brief
@@ -49,6 +51,8 @@ class Lineup:
         )
         self._known_ids = known_ids
         self._vet = vet
+        self.spending = Spending(settings.max_cost)
+        self._accounts = open_accounts(plan, self.spending)
         self._askers: dict[int, Asker] = {}
         self._weights: dict[str, Weights] = {}
 
@@ -159,7 +163,7 @@ class Lineup:
 
     def _asker(self, entry: Entry) -> Asker:
         if id(entry) not in self._askers:
-            backend = make_backend(entry.name, entry.settings)
+            backend = make_backend(entry.name, entry.settings, self._accounts[entry])
             self._askers[id(entry)] = Asker(entry.name, backend, entry.settings.fresh)
         return self._askers[id(entry)]
 

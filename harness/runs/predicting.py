@@ -33,7 +33,10 @@ def predict_cases(plan: Plan, cases: Sequence[Case], own: Dataset | None = None)
         check_templates(lineup, lineup.conditions(entry.settings.decodes), cases, settings.seeds[0])
     trained = [lineup.weights(e).trained for e in plan.answering if e.kind == "trained"]
     charges = (*lineup.dataset.charges, *(charge for model in trained for charge in model.charges))
-    predictions = [answer.prediction for answer in predictor.predict(cases)]
+    try:
+        predictions = [answer.prediction for answer in predictor.predict(cases)]
+    finally:
+        lineup.spending.report()
     lineup.finish()
     return Predicted(predictions, charges)
 

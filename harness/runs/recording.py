@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,6 +16,7 @@ from harness.runs.folder import Run
 from harness.runs.info import RunInfo
 from harness.runs.plan import Plan
 from harness.runs.transcript import transcript_line
+from harness.runs.usage import Usage
 from harness.runs.writing import write_run
 from harness.strategies.driver.answer import Answer
 
@@ -69,6 +70,8 @@ def record(
             escalated=totals.share("escalated", "cases")
             if isinstance(predictor, Cascade)
             else None,
+            prices={spec: asdict(price) for spec, price in predictor.prices.items()},
+            **totals.usage.fields(is_priced=bool(predictor.prices)),
             **totals.fields(),
         )
         kept = transcript if totals.replies else None
@@ -83,7 +86,7 @@ class _Totals:
         self.replies: dict[str, str] = {}
         """A hash of the texts of each case that has any."""
         self._counts: Counter[str] = Counter()
-        self._seconds = 0.0
+        self.usage = Usage()
 
     def add(self, example: Example, answer: Answer) -> None:
         counts = self._counts
@@ -91,14 +94,7 @@ class _Totals:
         if answer.reply is not None or answer.exchanges:
             texts = [answer.reply, *sorted(exchange.reply.text for exchange in answer.exchanges)]
             self.replies[example.case.id] = digest(texts)
-        self._seconds += answer.seconds
-        for reply in (exchange.reply for exchange in answer.sent):
-            self._seconds += reply.seconds
-            tokens = {
-                "prompt_tokens": reply.prompt_tokens,
-                "completion_tokens": reply.completion_tokens,
-            }
-            counts.update({kind: count for kind, count in tokens.items() if count is not None})
+        self.usage.add(answer)
         if answer.candidates:  # in a cascade, only the escalated cases have any
             golds: Sequence[tuple[str, ...]] = list(example.charges.values())
             counts["shortlisted"] += len(golds)
@@ -115,7 +111,5 @@ class _Totals:
         counted = ("shortened", "replaced", "restated", "guessed", "placeholder")
         return {
             **{name: self._counts[name] for name in counted},
-            **{name: self._counts.get(name) for name in ("prompt_tokens", "completion_tokens")},
-            "seconds": round(self._seconds, 1) if self._seconds else None,
             "shortlist_recall": self.share("covered", "shortlisted"),
         }

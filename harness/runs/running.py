@@ -42,22 +42,13 @@ class Evaluation:
             check_templates(self.lineup, self.lineup.conditions(decodes), first.cases, first.seed)
 
     def estimates(self) -> list[Estimate]:
-        settings, estimates = self.plan.settings, []
+        estimates = []
         for entries in self._groups():
-            found = [
-                estimate
-                for benchmark in self.benchmarks
-                if any(entry.is_llm for entry in [*entries, *self.plan.helpers])
-                for predictor in self._predictors(entries, benchmark)
-                for estimate in predictor.estimate(benchmark.cases)
-            ]
+            has_llm = any(entry.is_llm for entry in [*entries, *self.plan.helpers])
+            found = self._estimates_of(entries) if has_llm else []
             if not found:
                 note(f"{_names(entries)} sends no requests.")
             estimates += found
-        if (settings.input_price, settings.output_price) != (None, None):
-            for one in estimates:
-                prompts = (settings.input_price or 0) * one.prompt_tokens
-                one.cost = (prompts + (settings.output_price or 0) * one.completion_tokens) / 1e6
         return estimates
 
     def runs(self) -> Iterator[Run]:
@@ -78,6 +69,7 @@ class Evaluation:
             except HarnessError as error:
                 self.failures.append((_names(entries), error))
             self.lineup.release()
+        self.lineup.spending.report()
 
     def raise_failures(self) -> None:
         if self.failures:
@@ -87,6 +79,15 @@ class Evaluation:
             )
             errors = [error for _, error in self.failures]
             raise summed_up(errors, message) from errors[0]
+
+    def _estimates_of(self, entries: Sequence[Entry]) -> list[Estimate]:
+        by_row = {}  # a row that no seed affects is paid for only once
+        for benchmark in self.benchmarks:
+            shuffle = benchmark.seed if self.plan.settings.perturb else None
+            for predictor in self._predictors(entries, benchmark):
+                found = predictor.estimate(benchmark.cases)
+                by_row[repr([predictor.label, predictor.identity, shuffle])] = found
+        return [estimate for found in by_row.values() for estimate in found]
 
     def _predictors(self, entries: Sequence[Entry], benchmark: Benchmark) -> list[Predictor]:
         return self.lineup.predictors(entries, benchmark.seed, benchmark.elements)

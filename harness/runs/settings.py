@@ -1,5 +1,6 @@
 """The settings of `run`, which `predict`, `score`, suites and the API share."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -18,6 +19,18 @@ Spec = str | Callable[..., Any]
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 Specs = Annotated[tuple[Spec, ...], BeforeValidator(listed)]
 Source = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
+
+
+def _prices(value: Any) -> list[Any]:
+    prices = listed(re.split("[,，]", value) if isinstance(value, str) else value)
+    if len(prices) not in (2, 3):
+        raise ValueError(
+            "a model has two or three prices, as in openai/NAME=2.5,10 or =2.5,10,1.25"
+        )
+    return prices
+
+
+Prices = Annotated[tuple[NonNegativeFloat, ...], BeforeValidator(_prices)]
 
 
 class RunSettings(ModelOptions):
@@ -65,10 +78,10 @@ class RunSettings(ModelOptions):
     """set aside the model's stored replies, because it has changed under the same name"""
     dry_run: bool = False
     """count requests, tokens and cost; send nothing"""
-    input_price: NonNegativeFloat | None = None
-    """for --dry-run: price of a million prompt tokens"""
-    output_price: NonNegativeFloat | None = None
-    """for --dry-run: price of a million reply tokens"""
+    price: dict[str, Prices] = Field(default_factory=dict)
+    """one model's prices of a million tokens, as SPEC=INPUT,OUTPUT[,CACHED]; repeatable"""
+    max_cost: NonNegativeFloat | None = None
+    """send no more requests once this command has spent so much"""
     results: Path = Path("results")
     """folder of run folders and the leaderboard"""
     models: Path = MODELS_FOLDER

@@ -17,8 +17,9 @@ from typing import Any
 from harness.cases import Example, Prediction
 from harness.datasets import data_hash
 from harness.datasets.predictions import prediction_record
+from harness.errors import InputError
 from harness.files import digest, replacing, replacing_folder
-from harness.runs.folder import Run, raw_record
+from harness.runs.folder import Run, raw_record, read_run
 from harness.runs.info import FORMAT_VERSION, LABELS, RunInfo, parts_of
 from harness.runs.privacy import keep_out_of_git
 from harness.runs.results import locked
@@ -51,6 +52,7 @@ def write_run(
         apart = first.with_name(_run_name(info, data, answers))
         folder = apart if apart.exists() or _holds_others(first, answers, lines) else first
         info = replace(info, date=_date(folder), working_folder=_working_folder(results, info))
+        info = _with_earlier_cost(info, folder)
         record = {
             "format": FORMAT_VERSION,
             **asdict(info),
@@ -99,6 +101,15 @@ def _date(folder: Path) -> str:
     earlier = raw_record(folder).get("date")
     now = datetime.now(UTC).isoformat(timespec="milliseconds")
     return earlier if earlier and isinstance(earlier, str) else now
+
+
+def _with_earlier_cost(info: RunInfo, folder: Path) -> RunInfo:
+    """Giving the same answers again, this time with no prices, leaves their cost alone."""
+    if not info.prices:
+        with suppress(InputError):
+            earlier = read_run(folder).info
+            return replace(info, prices=earlier.prices, cost_per_1000=earlier.cost_per_1000)
+    return info
 
 
 def _working_folder(results: Path, info: RunInfo) -> str:

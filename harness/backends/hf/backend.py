@@ -51,6 +51,7 @@ class TransformersBackend(InRounds):
         self._device = choose_device(options.device)
         revision = pin_revision(name, options.revision, hub_token(options))
         self._budget = Budget.of(name, revision, options)
+        self.reply_budget = self._budget.most
         self._batch_size = options.batch_size or (32 if self._device.type == "cuda" else 16)
         self._model: Any = None
         self.identity = {

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from harness.backends.money import Account
 from harness.backends.openai.endpoint import Endpoint
 from harness.backends.openai.failures import was_misread
 from harness.backends.options import ModelOptions
@@ -36,13 +37,19 @@ class OpenAIBackend:
         self.details = {"concurrency": options.concurrency}
         self.cases_at_once = options.concurrency
         self.is_random = self._fields.get("temperature") != 0 and "seed" not in self._fields
+        budgets = (self._fields.get(name) for name in ("max_completion_tokens", "max_tokens"))
+        self.reply_budget = next((most for most in budgets if isinstance(most, int)), None)
+        self.is_batched = False
+        self.account = Account()
         self._session: Session | None = None
 
     async def send(self, request: Request, deliver: Deliver) -> None:
         if not self._session:  # importing the client is slow, and stored replies need none
+            from harness.backends.openai.billing import Billing
             from harness.backends.openai.session import Session
 
-            self._session = Session(self._endpoint, self._fields, self._options)
+            billing = Billing(self.account, self.reply_budget)
+            self._session = Session(self._endpoint, self._fields, self._options, billing)
         deliver(request, await self._session.answer(request))
 
     def trusts(self, stored: Reply) -> bool:

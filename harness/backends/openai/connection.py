@@ -1,27 +1,36 @@
 """Sending one request once."""
 
 import asyncio
-from typing import Any
+import time
+from collections.abc import Awaitable
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import aiohttp
 import httpx2
 import openai
 
+from harness.backends.openai.billing import Billing
 from harness.backends.openai.endpoint import Endpoint
-from harness.backends.openai.failures import Passing, Result, read_error
+from harness.backends.openai.failures import Failure, Passing, Result, read_error
 from harness.backends.openai.responses import read_completion
+from harness.backends.protocol import Reply, Request
 from harness.errors import InputError
 from harness.proxies import is_this_machine, spell_out_socks, uses_socks
 
 UNREACHABLE = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+TIMED_OUT = Passing("no reply within --timeout")
+
+T = TypeVar("T")
 
 
 class Connection:
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
+    def __init__(self, endpoint: Endpoint, timeout: float, billing: Billing) -> None:
+        self._billing = billing
         self._redact = endpoint.redact
         self._timeout = timeout
-        self._headers = endpoint.headers(openai.omit)
-        self._client = openai.AsyncOpenAI(
+        self.headers = endpoint.headers(openai.omit)
+        self.client = openai.AsyncOpenAI(
             api_key="set in the headers",
             base_url=endpoint.url,
             max_retries=0,  # its own retries would multiply ours
@@ -29,28 +38,39 @@ class Connection:
             http_client=_http_client(endpoint.url),
         )
 
-    async def post(self, body: dict[str, Any]) -> Result:
+    async def post(self, request: Request, body: dict[str, Any]) -> Result:
+        sent_at = time.monotonic()
+        # The typed `create` spends more time walking the body than sending it.
+        content = await self.attempt(
+            self.client.post(
+                "/chat/completions", body=body, cast_to=bytes, options={"headers": self.headers}
+            )
+        )
+        latency = round(time.monotonic() - sent_at, 4)
+        if content is TIMED_OUT:
+            self._billing.charge_lost(request)
+        if not isinstance(content, bytes):
+            return content
+        result = read_completion(content, self._redact)
+        self._billing.charge(request, result, content)
+        return replace(result, latency=latency) if isinstance(result, Reply) else result
+
+    async def attempt(self, call: Awaitable[T]) -> T | Failure:
+        """What one call of the client gives, or how it failed."""
         try:
             # The client's own time-out starts anew with each byte.
             async with asyncio.timeout(self._timeout):
-                # The typed `create` spends more time walking the body than sending it.
-                content = await self._client.post(
-                    "/chat/completions",
-                    body=body,
-                    cast_to=bytes,
-                    options={"headers": self._headers},
-                )
+                return await call
         except TimeoutError:
-            return Passing("no reply within --timeout")
+            return TIMED_OUT
         except openai.APIStatusError as error:
             response = error.response
             return read_error(response.status_code, response.headers, response.text, self._redact)
         except openai.APIConnectionError as error:
             return self._broken(error.__cause__)
-        return read_completion(content, self._redact)
 
     async def close(self) -> None:
-        await self._client.close()
+        await self.client.close()
 
     def _broken(self, cause: BaseException | None) -> Passing:
         # The aiohttp transport reports a server that hung up as a time-out in connecting.

@@ -56,6 +56,28 @@ class _Choice(BaseModel):
 class _Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: Any = None
+    prompt_tokens_details: Any = None
+    completion_tokens_details: Any = None
+
+    def counted(self, reply: Reply) -> Reply:
+        completion = self.completion_tokens
+        if completion is not None and self.prompt_tokens and isinstance(self.total_tokens, int):
+            # Hidden reasoning is billed even where only the total counts it.
+            completion = max(completion, self.total_tokens - self.prompt_tokens)
+        return replace(
+            reply,
+            prompt_tokens=self.prompt_tokens,
+            completion_tokens=completion,
+            cached_tokens=_detail(self.prompt_tokens_details, "cached_tokens"),
+            reasoning_tokens=_detail(self.completion_tokens_details, "reasoning_tokens"),
+        )
+
+
+def _detail(details: Any, name: str) -> int | None:
+    """Odd details are no reason to lose a reply."""
+    count = details.get(name) if isinstance(details, dict) else None
+    return count if isinstance(count, int) else None
 
 
 class _Completion(BaseModel):
@@ -68,12 +90,7 @@ class _Completion(BaseModel):
 
 
 def read_completion(body: bytes, redact: Redact) -> Result:
-    """The body itself shows whether it is a stream, as some servers ignore what was asked."""
-    events = [] if body.lstrip()[:1] == b"{" else [data.strip() for data in EVENT.findall(body)]
-    try:
-        completion = _joined(events) if events else _Completion.model_validate(json.loads(body))
-    except (ValueError, ValidationError, RecursionError):
-        completion = _Completion()
+    completion, events = _parse(body)
     choice = completion.choices[0] if completion.choices else None
     if error := completion.error or (choice and choice.error):
         return _read_enclosed_error(error, redact)
@@ -86,6 +103,23 @@ def read_completion(body: bytes, redact: Redact) -> Result:
     if events and not choice.finish_reason and b"[DONE]" not in events:
         return Passing("a stream that ended early")
     return _read_choice(choice, completion.usage or _Usage(), completion.model or "")
+
+
+def read_usage(body: bytes) -> Reply | None:
+    """The counts of a body that gave no reply, or None if no model worked on it."""
+    completion, _ = _parse(body)
+    if not (completion.usage or completion.choices):
+        return None
+    return (completion.usage or _Usage()).counted(Reply(""))
+
+
+def _parse(body: bytes) -> tuple[_Completion, list[bytes]]:
+    """The body itself shows whether it is a stream, as some servers ignore what was asked."""
+    events = [] if body.lstrip()[:1] == b"{" else [data.strip() for data in EVENT.findall(body)]
+    try:
+        return _joined(events) if events else _Completion.model_validate(json.loads(body)), events
+    except (ValueError, ValidationError, RecursionError):
+        return _Completion(), events
 
 
 def _joined(events: list[bytes]) -> _Completion:
@@ -126,7 +160,7 @@ def _read_choice(choice: _Choice, usage: _Usage, model: str) -> Result:
     message, reason = choice.message or _Message(), (choice.finish_reason or "").lower()
 
     def reply(text: str, outcome: Outcome) -> Reply:
-        return Reply(text, outcome, usage.prompt_tokens, usage.completion_tokens, model=model)
+        return usage.counted(Reply(text, outcome, model=model))
 
     if message.refusal:
         return reply(message.refusal, "refused")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from harness.backends.openai.billing import Billing
 from harness.backends.openai.connection import Connection
 from harness.backends.openai.controls import Controls
 from harness.backends.openai.dialect import Dialect
@@ -44,14 +45,20 @@ class _History:
 
 
 class Session:
-    def __init__(self, endpoint: Endpoint, fields: dict[str, Any], options: ModelOptions) -> None:
+    def __init__(
+        self, endpoint: Endpoint, fields: dict[str, Any], options: ModelOptions, billing: Billing
+    ) -> None:
+        self._account = billing.account
         self._endpoint = endpoint
         self._fields = fields
         self._options = options
-        self._connection = Connection(endpoint, options.timeout)
+        self._connection = Connection(endpoint, options.timeout, billing)
         self._limiter = Limiter(options.concurrency)
         self._controls = Controls(self._attempt)
-        self.window = WindowWatch(lambda request: self._attempt(request, self._controls.dialect))
+        # A probe decides on a reply that is already paid for, so it goes out even past the cap.
+        self.window = WindowWatch(
+            lambda request: self._attempt(request, self._controls.dialect, is_capped=False)
+        )
         self._stopped = asyncio.Event()
         self._cause_of_stop = ""
         self._in_a_row = 0
@@ -166,14 +173,16 @@ class Session:
             return self._fatal(message, advice)
         return GivenUp(f"{self._endpoint.url} {message}. {advice}")
 
-    async def _attempt(self, request: Request, dialect: Dialect) -> Result:
+    async def _attempt(self, request: Request, dialect: Dialect, is_capped: bool = True) -> Result:
         """Send the request once, unless the session has stopped."""
         ticket = await self._limiter.enter()
         result = None
         try:
             if self._stopped.is_set():
                 raise HarnessError(self._cause_of_stop)
-            result = await self._connection.post(dialect.body(self._fields, request))
+            if is_capped:
+                self._account.check()
+            result = await self._connection.post(request, dialect.body(self._fields, request))
             if isinstance(result, Doomed) and result.may_be_throttling and self._controls.answered:
                 result = Passing(result.message, throttled=True, remedy=result.remedy)
         finally:

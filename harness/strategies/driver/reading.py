@@ -1,5 +1,6 @@
 """Reading a reply: exactly where it has a form, and by a model's restatement where it is prose."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from harness.backends.protocol import Reply
 from harness.cases import Case, Dataset, Prediction
 from harness.datasets.limits import REPLY_CHARACTERS
 from harness.files import digest
-from harness.prompting.templates import Template, find_template
+from harness.prompting.templates import Message, Template, find_template
 from harness.strategies.driver.answer import Answer
 
 STEP = "restate"
@@ -44,14 +45,21 @@ class Reader:
         if found.way == "form" or not (found.named or any(found.prediction.charges.values())):
             return answer
         if self.asker and found.named:
-            names = tuple(filter(None, case.defendants))
-            variables = {"reply": text, "defendants": names, "charge_names": found.named}
-            exchange = await self.asker.ask(Question(STEP, self._template.render(variables)))
+            prompt = self._prompt(text, case.defendants, found.named)
+            exchange = await self.asker.ask(Question(STEP, prompt))
             answer = replace(answer, exchanges=(exchange,))
             restated = self._accepted(case, found, exchange.reply)
             if restated:
                 return replace(answer, prediction=replace(restated, read="restated"))
         return replace(answer, prediction=replace(found.prediction, read="guessed"))
+
+    def longest_prompt(self, defendants: Sequence[str]) -> list[Message]:
+        """What surrounds a reply that names every charge."""
+        return self._prompt("", defendants, self._dataset.charge_names)
+
+    def _prompt(self, reply: str, defendants: Sequence[str], named: Sequence[str]) -> list[Message]:
+        names = tuple(filter(None, defendants))
+        return self._template.render({"reply": reply, "defendants": names, "charge_names": named})
 
     def _accepted(self, case: Case, found: Alignment, reply: Reply) -> Prediction | None:
         if reply.outcome != "answered":
