@@ -91,10 +91,11 @@ class Server:
 
 
 @contextmanager
-def serving(respond):
+def serving(respond, routes=()):
     server, loop = Server(respond), asyncio.new_event_loop()
     app = web.Application()
     app.router.add_post("/v1/chat/completions", server.handle)
+    app.router.add_routes(routes)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
     loop.run_until_complete(runner.setup())
     loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0).start())

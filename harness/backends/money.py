@@ -1,6 +1,10 @@
 """What requests cost, and the cap on one command's spending."""
 
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from harness.backends.protocol import Reply
 from harness.errors import HarnessError
@@ -42,10 +46,25 @@ class Spending:
     requests: int = 0
     uncounted: int = 0
     """Requests that came back with no token counts, and are in `total` at their most."""
+    reserved: float = 0.0
+    """The worst case of the batches that are under way."""
 
     def check(self) -> None:
-        if self.cap is not None and self.total >= self.cap:
+        if self.cap is not None and self.total + self.reserved >= self.cap:
             raise self.stop("is reached")
+
+    def affordable(self, costs: Iterable[float]) -> int:
+        """How many of these, from the first, fit under the cap."""
+        left = math.inf if self.cap is None else self.cap - self.total - self.reserved
+        return sum(1 for so_far in accumulate(costs) if so_far <= left)
+
+    @contextmanager
+    def reserving(self, cost: float) -> Iterator[None]:
+        self.reserved += cost
+        try:
+            yield
+        finally:
+            self.reserved -= cost
 
     def report(self) -> None:
         if self.requests:

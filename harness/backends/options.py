@@ -33,6 +33,8 @@ class ModelOptions(Options):
     """openai/: most requests in flight"""
     timeout: PositiveFloat = 600
     """openai/: seconds to wait for one reply"""
+    batch: bool = False
+    """openai/: use the batch API, at half price and with up to 24 hours for each step"""
     input_price: NonNegativeFloat | None = None
     """price of a million prompt tokens"""
     output_price: NonNegativeFloat | None = None
@@ -55,6 +57,13 @@ class ModelOptions(Options):
     @property
     def decodes(self) -> tuple[Decode, ...]:
         return self.decode or ("free",)
+
+    @property
+    def reply_budget(self) -> int | None:
+        """The limit that a server is given, under either of its names."""
+        fields = {"max_completion_tokens": self.max_tokens} | self.request_field
+        budgets = map(fields.get, ("max_completion_tokens", "max_tokens"))
+        return next((most for most in budgets if isinstance(most, int)), None)
 
     def check_one_reply(self) -> None:
         if (count := self.request_field.get("n", 1)) != 1:

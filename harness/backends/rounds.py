@@ -4,7 +4,7 @@ import asyncio
 import gc
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from harness.backends.loop import on_calling_thread
 from harness.backends.money import Account
@@ -14,6 +14,15 @@ from harness.progress import progress
 
 # A strategy that nests tasks needs a turn of the loop for each level to reach its request.
 QUIET_TURNS = 10
+
+
+async def until_quiet(count_waiting: Callable[[], int]) -> None:
+    """Give the strategies their turns until no more requests arrive."""
+    gathered = 0
+    while gathered < count_waiting():
+        gathered = count_waiting()
+        for _ in range(QUIET_TURNS):
+            await asyncio.sleep(0)
 
 
 class InRounds(ABC):
@@ -55,11 +64,7 @@ class InRounds(ABC):
         return True
 
     async def _round(self) -> None:
-        gathered = 0
-        while gathered < len(self._waiting):
-            gathered = len(self._waiting)
-            for _ in range(QUIET_TURNS):
-                await asyncio.sleep(0)
+        await until_quiet(lambda: len(self._waiting))
         waiting, self._waiting, self._next_round = self._waiting, {}, None
         requests = (request for request, _ in waiting.values())
         unanswered = set(waiting)

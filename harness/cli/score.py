@@ -11,7 +11,7 @@ from harness.runs.settings import RunSettings
 
 FLAGS = (
     "split", "limit", "results", "reader", "base_url", "api_key_env", "concurrency", "timeout",
-    "temperature", "device", "dtype", "dry_run", "fresh", "price", "max_cost",
+    "temperature", "device", "dtype", "dry_run", "fresh", "price", "max_cost", "batch",
 )  # fmt: skip
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from harness.reporting.leaderboard import FAILURES, OF_SUBSET, Row
+from harness.reporting.leaderboard import DECIMALS, FAILURES, OF_SUBSET, Row
 from harness.reporting.standing import explained
 from harness.reporting.terminal import HEADINGS, counted
 from harness.scoring import METRICS
@@ -37,6 +37,8 @@ def figure(row: Row, column: str) -> str:
         return f"{value:.1f}"
     if column in SHARES:
         return f"{value:.1f}%"
+    if column in DECIMALS:
+        return f"{value:,.{DECIMALS[column]}f}"
     return f"{value:,.0f}" if value == int(value) else f"{value:,.1f}"
 
 

@@ -25,6 +25,7 @@ PROMPTING = (
 # Flags that would mislead if they were ignored.
 ONLY_FOR = {
     "base_url": ("openai",),
+    "batch": ("openai",),
     "variant": ("trained",),
     **dict.fromkeys(("context_window", "revision", "dtype", "engine_arg"), IN_PROCESS),
     **dict.fromkeys(PROMPTING, tuple(BACKENDS)),

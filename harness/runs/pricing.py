@@ -23,6 +23,8 @@ def open_accounts(plan: Plan, spending: Spending) -> dict[Entry, Account]:
                 sharing.add(entry.name)
         if not price and entry in servers:
             _do_without_price(entry.name, plan.settings)
+        if entry in servers and entry.settings.batch and spending.cap is not None:
+            _require_budget(entry)
         accounts[entry] = Account(price, spending, is_billed=entry in servers)
     if len(sharing) > 1:
         note(
@@ -38,6 +40,14 @@ def _plain_price(settings: RunSettings) -> Price | None:
     if (settings.input_price, settings.output_price, settings.cached_price) != (None, None, None):
         raise InputError("A price needs both --input-price and --output-price. Either may be 0.")
     return None
+
+
+def _require_budget(entry: Entry) -> None:
+    if not entry.settings.reply_budget:
+        raise InputError(
+            "A batch cannot be stopped halfway, so --max-cost needs a limit on the replies of "
+            f"{entry.name}. Add --max-tokens, or for a reader max_tokens in its table of a suite."
+        )
 
 
 def _do_without_price(name: str, settings: RunSettings) -> None:

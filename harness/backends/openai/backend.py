@@ -10,7 +10,10 @@ from harness.backends.protocol import Deliver, Reply, Request
 from harness.errors import InputError
 
 if TYPE_CHECKING:
+    from harness.backends.openai.batches.session import BatchSession
     from harness.backends.openai.session import Session
+
+CASES_IN_BATCHES = 50_000
 
 
 class OpenAIBackend:
@@ -34,23 +37,21 @@ class OpenAIBackend:
             "endpoint": self._endpoint.url,
             "request": self._fields,
         }
-        self.details = {"concurrency": options.concurrency}
-        self.cases_at_once = options.concurrency
+        self.details = {"batch": True} if options.batch else {"concurrency": options.concurrency}
+        self.cases_at_once = CASES_IN_BATCHES if options.batch else options.concurrency
         self.is_random = self._fields.get("temperature") != 0 and "seed" not in self._fields
-        budgets = (self._fields.get(name) for name in ("max_completion_tokens", "max_tokens"))
-        self.reply_budget = next((most for most in budgets if isinstance(most, int)), None)
-        self.is_batched = False
+        self.reply_budget = options.reply_budget
+        self.is_batched = options.batch
         self.account = Account()
         self._session: Session | None = None
+        self._batches: BatchSession | None = None
 
     async def send(self, request: Request, deliver: Deliver) -> None:
-        if not self._session:  # importing the client is slow, and stored replies need none
-            from harness.backends.openai.billing import Billing
-            from harness.backends.openai.session import Session
-
-            billing = Billing(self.account, self.reply_budget)
-            self._session = Session(self._endpoint, self._fields, self._options, billing)
-        deliver(request, await self._session.answer(request))
+        session = self._session or self._open()
+        if self._batches:
+            await self._batches.send(request, deliver)
+        else:
+            deliver(request, await session.answer(request))
 
     def trusts(self, stored: Reply) -> bool:
         is_cut = self._session and self._session.window.is_cut(stored.prompt_tokens or 0)
@@ -58,5 +59,24 @@ class OpenAIBackend:
 
     async def close(self) -> None:
         session, self._session = self._session, None
+        batches, self._batches = self._batches, None
+        if batches:
+            await batches.close()
         if session:
             await session.close()
+
+    def _open(self) -> "Session":
+        """Importing the client is slow, and stored replies need none."""
+        from harness.backends.openai.billing import Billing
+        from harness.backends.openai.session import Session
+
+        billing = Billing(self.account, self.reply_budget)
+        session = Session(self._endpoint, self._fields, self._options, billing)
+        if self.is_batched:
+            from harness.backends.openai.batches.session import BatchSession
+
+            self._batches = BatchSession(
+                self._endpoint, self.identity, session, billing, self.trusts
+            )
+        self._session = session
+        return session

@@ -21,13 +21,16 @@ class Billing:
         if usage and usage.is_counted:
             self.account.charge(replace(usage, is_batched=is_batched))
         elif usage:
-            self.account.charge_uncounted(self.most(request, len(body), is_batched))
+            self.account.charge_uncounted(self._most(request, len(body), is_batched))
 
     def charge_lost(self, request: Request) -> None:
         """For a request whose reply was not waited for, which the server may yet finish."""
-        self.account.charge_uncounted(self.most(request))
+        self.account.charge_uncounted(self._most(request))
 
-    def most(self, request: Request, reply_bytes: int = 0, is_batched: bool = False) -> Reply:
+    def worst_batched(self, request: Request) -> float:
+        return self.account.cost_of(self._most(request, is_batched=True)) or 0.0
+
+    def _most(self, request: Request, reply_bytes: int = 0, is_batched: bool = False) -> Reply:
         """A reply with the highest counts that the request could get."""
         prompt = most_tokens(request.messages, request.form)
         return Reply(

@@ -46,6 +46,7 @@ GATEWAY_TIMEOUTS = (408, 502, 504, 520, 522, 524, 598)
 WRONG_ADDRESS = (404, 405, 407, 410)
 ADD_CREDIT = "Add credit to the account."
 CHECK_KEY = "Check the key, and that --api-key-env names its variable."
+WRONG_NAME = "Check the name in --model, and --base-url, which often ends in /v1."
 ACCOUNT_LIMIT = "That is the account's limit, not the context window: raise it, or wait."
 
 
@@ -123,7 +124,7 @@ def read_error(status: int, headers: Mapping[str, str], body: str, redact: Redac
         return Rejected(message, "filtered", is_filter, is_forbidden)
     if status >= 400 and status not in WRONG_ADDRESS:
         return Rejected(message)
-    return Doomed(message, "Check the name in --model, and --base-url, which often ends in /v1.")
+    return Doomed(message, WRONG_NAME)
 
 
 def was_misread(stored: Reply) -> bool:

@@ -93,7 +93,7 @@ def read_completion(body: bytes, redact: Redact) -> Result:
     completion, events = _parse(body)
     choice = completion.choices[0] if completion.choices else None
     if error := completion.error or (choice and choice.error):
-        return _read_enclosed_error(error, redact)
+        return read_enclosed_error(error, redact)
     if not choice:
         shown = summary(parsed(body.decode(errors="replace")), redact)
         message = f"no chat completion in {shown!r}"
@@ -143,7 +143,7 @@ def _joined(events: list[bytes]) -> _Completion:
     return whole
 
 
-def _read_enclosed_error(error: Any, redact: Redact) -> Failure:
+def read_enclosed_error(error: Any, redact: Redact) -> Failure:
     """A gateway that has already sent its status puts the real one in the body."""
     code = error.get("code") if isinstance(error, dict) else None
     body = json.dumps({"error": error})

@@ -52,7 +52,7 @@ class Session:
         self._endpoint = endpoint
         self._fields = fields
         self._options = options
-        self._connection = Connection(endpoint, options.timeout, billing)
+        self.connection = Connection(endpoint, options.timeout, billing)
         self._limiter = Limiter(options.concurrency)
         self._controls = Controls(self._attempt)
         # A probe decides on a reply that is already paid for, so it goes out even past the cap.
@@ -67,8 +67,12 @@ class Session:
         self._is_erratic = False
         """Whether a rejected request has passed unchanged."""
 
+    @property
+    def dialect(self) -> Dialect:
+        return self._controls.dialect
+
     async def close(self) -> None:
-        await self._connection.close()
+        await self.connection.close()
 
     async def answer(self, request: Request) -> Reply:
         """After a stop, what is in flight still gets its reply, which is paid for."""
@@ -182,7 +186,7 @@ class Session:
                 raise HarnessError(self._cause_of_stop)
             if is_capped:
                 self._account.check()
-            result = await self._connection.post(request, dialect.body(self._fields, request))
+            result = await self.connection.post(request, dialect.body(self._fields, request))
             if isinstance(result, Doomed) and result.may_be_throttling and self._controls.answered:
                 result = Passing(result.message, throttled=True, remedy=result.remedy)
         finally:

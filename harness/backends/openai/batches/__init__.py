@@ -1,0 +1,1 @@
+"""`--batch`: the same requests, through OpenAI's batch API."""
