@@ -8,6 +8,7 @@ from pathlib import Path
 from rich.table import Table
 
 from harness.cases import Dataset
+from harness.cli import write
 from harness.datasets import load_dataset
 from harness.datasets.checks import SplitCheck, check_splits, order_leak
 from harness.datasets.division import divide
@@ -36,6 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     split.add_argument("--test", type=float, default=0.2, metavar="SHARE", help="(default: 0.2)")
     split.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
     split.set_defaults(action=_split)
+    writing = actions.add_parser("write", help="have an LLM invent training cases")
+    write.add_arguments(writing)
+    writing.set_defaults(action=write.execute)
 
 
 def execute(args: Namespace) -> int:

@@ -19,7 +19,7 @@ COMMANDS = {
     "compare": "test whether two runs really differ",
     "report": "write the HTML report",
     "prompts": "list, copy, preview and check templates",
-    "data": "list, check and split datasets",
+    "data": "list, check, split and write datasets",
 }
 INTERRUPTED = 130
 # Imports and datasets make many objects and no garbage. Python's default is 700.

@@ -56,8 +56,8 @@ def check_splits(dataset: Dataset) -> dict[str, SplitCheck]:
             charge_counts=Counter(charge for example in examples for charge in _gold(example)),
             repeats=_repeats(dataset, split, earlier=list(checks)),
             absent_defendants=[example.case.id for example in examples for _ in _absent(example)],
-            spelled_out=[example.case.id for example in examples if _spells_out(example, "罪")],
-            spelled_in_full=sum(map(_spells_out, examples)),
+            spelled_out=[example.case.id for example in examples if spells_out(example, "罪")],
+            spelled_in_full=sum(map(spells_out, examples)),
         )
     return checks
 
@@ -126,7 +126,7 @@ def _absent(example: Example) -> list[str]:
     return [name for name in example.case.defendants if name and name not in named]
 
 
-def _spells_out(example: Example, optional_ending: str = "") -> bool:
+def spells_out(example: Example, optional_ending: str = "") -> bool:
     facts = example.case.facts.casefold()
     for charge in map(str.casefold, set(_gold(example))):
         stem = charge.removesuffix(optional_ending)

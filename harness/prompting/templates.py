@@ -2,7 +2,8 @@
 
 import json
 import traceback
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextvars import ContextVar
 from dataclasses import fields, is_dataclass
 from functools import partial
 from pathlib import Path
@@ -19,10 +20,10 @@ from harness.files import write_text
 Message = dict[str, str]
 
 SUFFIX = ".j2"
-VARIABLES = ("case", "demonstrations", "charges", "charge_names", "multi_label", "step")
 USER_FOLDER = Path("prompts")
 _IN_WHEEL = Path(__file__).parent / "packaged"
 PACKAGED_FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "prompts"
+_GIVEN: ContextVar[Collection[str]] = ContextVar("variables", default=())
 
 
 class Shown:
@@ -37,7 +38,7 @@ class _Undefined(StrictUndefined):
         if self._undefined_hint or not isinstance(self._undefined_name, str):
             return super()._undefined_message
         owner = self._undefined_obj
-        valid = [field.name for field in fields(owner)] if is_dataclass(owner) else VARIABLES
+        valid = [field.name for field in fields(owner)] if is_dataclass(owner) else _GIVEN.get()
         hint = did_you_mean(self._undefined_name, valid) or f" There are: {', '.join(valid)}."
         return f'"{self._undefined_name}" is not defined.{hint}'
 
@@ -79,6 +80,7 @@ class Template:
 
     def render(self, variables: Mapping[str, Any]) -> list[Message]:
         """The user message, after a system message if the template sets `system`."""
+        _GIVEN.set(variables.keys())
         try:
             module = self._compiled.make_module(dict(variables))
             contents = {"system": str(getattr(module, "system", "")), "user": str(module)}

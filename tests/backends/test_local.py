@@ -244,3 +244,12 @@ def test_vllms_ranking_adds_up_to_hfs(tiny, tokenizer, monkeypatch, multi_label)
     ranker = Ranker(ChargeTree(prompt, form, piece_encoder(tokenizer)))
     list(packed.generate_packed(tiny, [ranker], 1))
     assert reply.likelihoods == pytest.approx(ranker.reply.likelihoods, abs=2e-3)
+
+
+def test_a_model_in_process_writes_cases_under_a_price_and_a_cap(cli, tiny):
+    command = ("data", "write", "--dataset", "demo", "--model", "hf/tiny", "--out", "out.jsonl")
+    command += ("--cases", 3, "--max-tokens", 4, "--batch-size", 1, "--price", "hf/tiny=0,250000")
+    assert "spent 2.0000 on 2 requests" in cli(*command, "--max-cost", 2, status=1)
+    printed = cli(*command, "--max-cost", 2, status=1)
+    assert "spent 1.0000" in printed
+    assert "3  cut off" in printed

@@ -1,0 +1,1 @@
+"""`data write`: an LLM invents training cases."""
