@@ -18,6 +18,7 @@ COMMANDS = {
     "leaderboard": "print the leaderboard",
     "compare": "test whether two runs really differ",
     "report": "write the HTML report",
+    "plot": "write a figure as PDF, SVG or PNG",
     "prompts": "list, copy, preview and check templates",
     "data": "list, check, split and write datasets",
 }

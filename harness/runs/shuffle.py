@@ -60,6 +60,8 @@ class Shuffle:
             renaming.after.extend([start, start + len(name)])
         facts = "".join(pieces) + case.facts[renaming.before[-1] :]
         sentences = tuple((renaming.offset(a), renaming.offset(b)) for a, b in case.sentences)
+        self.names = swaps
+        """The name under which each defendant is shown."""
         self._back = renaming.inverse()
         self.example = replace(
             example,

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from harness.cases import Example, Prediction
 from harness.scoring.counts import METRICS, Counts, Values
-from harness.scoring.verdicts import CaseVerdict, judge_all, subsets
+from harness.scoring.verdicts import CaseVerdict, DefendantVerdict, judge_all, subsets
 
 NO_CHARGE = ""
 DECIMALS = 6  # more would only record one machine's rounding errors
@@ -114,20 +115,19 @@ def _widened(interval: tuple[float, float], cases: int) -> tuple[float, float]:
     return {(0.0, 0.0): (0.0, width), (100.0, 100.0): (100 - width, 100.0)}.get(interval, interval)
 
 
+def confused_pairs(one: DefendantVerdict) -> list[tuple[str, str]]:
+    """Each gold charge and the one given for it. Each one missed is paired with each one added."""
+    missed = [charge for charge in one.gold if charge not in one.predicted]
+    added = [charge for charge in one.predicted if charge not in one.gold]
+    pairs = [(charge, charge) for charge in one.gold if charge in one.predicted]
+    if missed or added:
+        pairs += product(missed or [NO_CHARGE], added or [NO_CHARGE])
+    return pairs
+
+
 def _confusion(verdicts: Sequence[CaseVerdict]) -> dict[str, dict[str, int]]:
-    """With several charges a defendant, each one missed is paired with each one added."""
-    pairs = Counter[tuple[str, str]]()
-    for case in verdicts:
-        for one in case.defendants:
-            missed = [charge for charge in one.gold if charge not in one.predicted]
-            added = [charge for charge in one.predicted if charge not in one.gold]
-            pairs.update((charge, charge) for charge in one.gold if charge in one.predicted)
-            if missed or added:
-                pairs.update(
-                    (gold, given)
-                    for gold in missed or [NO_CHARGE]
-                    for given in added or [NO_CHARGE]
-                )
+    people = (one for case in verdicts for one in case.defendants)
+    pairs = Counter(pair for one in people for pair in confused_pairs(one))
     confusion: dict[str, dict[str, int]] = {}
     for (gold, given), count in sorted(pairs.items()):
         confusion.setdefault(gold, {})[given] = count

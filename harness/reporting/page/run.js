@@ -1,137 +1,117 @@
 // One run: its scores, where its errors lie, and its cases.
 "use strict";
 
-const MATRIX_CHARGES = 24;
 const FREQUENCY_GROUPS = 4;
-const NO_CHARGE = "";
 
-function runView(run) {
-  const { info } = run;
-  const browser = caseBrowser(run);
-  const about = [`${info.dataset} ${info.split}`, info.method, settingsOf(run.label)].filter(Boolean).join(" · ");
+async function runView(summary, run) {
+  const [scores, info] = await Promise.all([run.scores && load(run.scores), run.info && load(run.info)]);
+  const cases = await casesCard(summary, [run], ([answers]) => runCases(answers, scores));
+  // Without cases to list, a count is only a number.
+  const toCases = (filter, text) => (run.answers ? el("a", { href: linkTo({ run: run.name, ...filter }) }, text) : text);
+  const about = joined([datasetOf(run), run.label.method, settingsOf(run.label), shortHash(run.name)]);
+  const others = pairedWith(summary, run);
+  const versus = [["", "choose a run"], ...others.map((other) => [other.name, runTitle(other)])];
   return [
-    el("p.back", {}, el("a", { href: "#" }, "← Leaderboard")),
-    el("h1", {}, info.model, standingMark(run.label), el("small", {}, about)),
-    run.subsets && [
-      el("div.pair", {}, scoresCard(run), errorsCard(run, browser.show)),
-      el("div.pair", {}, confusionCard(run, browser.show), el("div", {}, frequencyCard(run), chargesCard(run, browser.show))),
-    ],
-    browser.node,
-    settingsCard(run),
+    leaderboardLink(scores && datasetOf(run)),
+    el("h1", {}, run.label.model, standingMark(run.label), el("small", {}, about)),
+    run.label.standing !== "" && hint(new Map(summary.standings).get(run.label.standing)),
+    others.length > 0 && el("div.controls", {}, menu("versus", "Side by side with", versus, { clears: [...FILTER_KEYS, ...CASE_KEYS] })),
+    scores &&
+      el(
+        "div",
+        { onclick: showCasesAfterLink },
+        el("div.pair", {}, scoresCard(rowOf(summary, run, "all"), scores), errorsCard(scores, toCases)),
+        el("div.pair", {}, confusionCard(summary, run, scores), el("div", {}, frequencyCard(scores), chargesCard(scores, toCases))),
+      ),
+    cases,
+    info && settingsCard(run, info),
   ];
 }
 
-function scoresCard(run) {
+function rowOf(summary, run, subset) {
+  return summary.leagues.flatMap((league) => league.rows).find((row) => row.run === run.name && row.subset === subset);
+}
+
+function scoresCard(row, { subsets }) {
   const columns = [
-    { title: "Subset", text: true, cell: ([name, scores]) => [name, el("small.whole", {}, counted(scores.cases, "case"))] },
+    { title: "Subset", text: true, cell: ([name, one]) => [name, el("small.whole", {}, counted(one.cases, "case"))] },
     ...Object.entries(METRICS).map(([metric, title]) => ({
       title,
-      cell: ([, scores]) => score(scores.values[metric], ...scores.intervals[metric]),
+      cell: ([, one]) => score(one.values[metric], ...one.intervals[metric]),
     })),
   ];
-  const notes = countsOf({ ...run.info, ...run.subsets.all.outcomes });
-  const table = sortableTable(columns, Object.entries(run.subsets));
-  return card("scores", "Scores", table, notes.length > 0 && el("p.warning", {}, notes.join(" · ")));
+  return card("scores", "Scores", scrolling(table(columns, Object.entries(subsets))), el("p.warning", {}, joined(countsOf(row))));
 }
 
-function errorsCard(run, show) {
-  const { kinds, defendants } = run.subsets.all;
-  const errors = Object.keys(KINDS).filter((kind) => kind !== "right");
+function errorsCard({ subsets }, toCases) {
+  const { kinds, defendants } = subsets.all;
   const wrong = defendants - (kinds.right ?? 0);
   const count = (kind, subset) => {
-    const number = run.subsets[subset].kinds[kind] ?? 0;
-    return number ? el("button.link", { onclick: () => show({ kind, subset }) }, whole(number)) : "0";
+    const number = subsets[subset].kinds[kind];
+    return number ? toCases({ kind, subset }, whole(number)) : "0";
   };
+  const share = (kind) => el(`span.${kind}`, {}, bar((100 * (kinds[kind] ?? 0)) / (wrong || 1)));
   const columns = [
-    { title: "Kind", text: true, cell: (kind) => el(`span.kind.${kind}`, {}, KINDS[kind]) },
-    { title: "Share of errors", text: true, cell: (kind) => el(`span.${kind}`, {}, bar((100 * (kinds[kind] ?? 0)) / (wrong || 1))) },
-    ...Object.keys(run.subsets).map((subset) => ({ title: subset, cell: (kind) => count(kind, subset) })),
+    { title: "Kind", text: true, cell: kindLabel },
+    { title: "Share of errors", style: "spare", text: true, cell: share },
+    ...Object.keys(subsets).map((subset) => ({ title: subset, cell: (kind) => count(kind, subset) })),
   ];
-  return card("errors", `Errors: ${whole(wrong)} of ${counted(defendants, "defendant")}`, sortableTable(columns, errors));
+  const title = ["Errors: ", toCases({ kind: "error" }, whole(wrong)), ` of ${counted(defendants, "defendant")}`];
+  return card("errors", title, table(columns, Object.keys(KINDS).filter((kind) => kind !== "right")));
 }
 
-function confusionCard(run, show) {
-  const charges = run.charges.slice(0, MATRIX_CHARGES).map((charge) => charge.name);
-  const [none, other] = [charges.length, charges.length + 1];
-  const place = (name) => (name === NO_CHARGE ? none : charges.includes(name) ? charges.indexOf(name) : other);
-  const labels = [...charges, NONE, "(other)"];
-  const counts = labels.map(() => labels.map(() => 0));
-  for (const [gold, given, number] of run.confusion) {
-    if (gold !== given || place(gold) !== other) counts[place(gold)][place(given)] += number;
-  }
-  const places = labels.map((_, at) => at);
-  const rows = places.filter((at) => at < none || sum(counts[at]) > 0);
-  const columns = places.filter((at) => at < none || counts.some((row) => row[at] > 0));
-
-  function cell(gold, given) {
-    const number = counts[gold][given];
-    if (!number) return el("td");
-    const strength = 12 + 88 * Math.sqrt(number / sum(counts[gold]));
-    const hit = gold === given && gold < none;
-    const filter = { kind: hit ? "" : "error", gold: charges[gold] ?? "", predicted: given === other ? "" : labels[given] };
-    return el(
-      `td.${hit ? "hit" : "miss"}${strength > 70 ? ".strong" : ""}`,
-      { style: `--strength:${strength}%`, title: `${labels[gold]} → ${labels[given]}: ${number}` },
-      el("button", { onclick: () => show(filter) }, number),
-    );
-  }
-
-  const heading = (at) => el("th", { title: labels[at] }, el("span", {}, labels[at]));
-  const cut = run.charges.length > charges.length && ` Only the ${MATRIX_CHARGES} most frequent charges are named; (other) counts errors among the rest.`;
+function confusionCard(summary, run, { matrix, charges }) {
+  const marks = matrix.map((mark) => ({ ...mark, link: run.answers && mark.link && { run: run.name, ...mark.link } }));
+  const named = matrix.filter((mark) => mark.kind === "empty").length;
+  const others = charges.length > named ? `all but the ${named} most frequent charges` : "charges that no defendant here has";
+  const has = (label) => matrix.some((mark) => mark.words?.includes(label));
   return card(
     "confusion",
     "Confusion matrix",
-    hint("Rows are gold charges, and columns what was given in their place. Choose a cell to read its cases.", cut),
-    el(
-      "div.scroll",
-      {},
-      el(
-        "table.matrix",
-        {},
-        el("thead", {}, el("tr", {}, el("th"), columns.map(heading))),
-        el("tbody", {}, rows.map((gold) => el("tr", {}, heading(gold), columns.map((given) => cell(gold, given))))),
-      ),
+    hint(
+      "A cell counts the defendants who had its row's charge and were given its column's; each charge missed is paired with each one added. ",
+      has("(none)") && "(none) is a charge missed with none added, or added with none missed. ",
+      has("(other)") && `(other) pools the errors of ${others}, so a defendant may count there twice. `,
+      run.answers && "Choose a cell to read its cases.",
     ),
+    scrolling(chart(summary.confusionSpec, marks)),
   );
 }
 
-function frequencyCard(run) {
-  const number = Math.min(FREQUENCY_GROUPS, run.charges.length);
-  const edge = (group) => Math.round((group * run.charges.length) / number);
+function frequencyCard({ charges }) {
+  const number = Math.min(FREQUENCY_GROUPS, charges.length);
+  const edge = (group) => Math.round((group * charges.length) / number);
   const groups = Array.from({ length: number }, (_, group) => ({
     ranks: distinct([edge(group) + 1, edge(group + 1)]).join("–"),
-    charges: run.charges.slice(edge(group), edge(group + 1)),
+    members: charges.slice(edge(group), edge(group + 1)),
   }));
-  const f1 = (group) => mean(group.charges.map((charge) => charge.f1));
+  const f1 = (group) => mean(group.members.map((charge) => charge.f1));
   const columns = [
     { title: "Rank by frequency", text: true, cell: (group) => group.ranks },
-    { title: "Defendants each", cell: ({ charges }) => distinct([charges.at(-1).support, charges[0].support]).join("–") },
+    { title: "Defendants each", cell: ({ members }) => distinct([members.at(-1).support, members[0].support]).join("–") },
     { title: "Mean F1", cell: (group) => percent(f1(group)) },
-    { title: "", text: true, cell: (group) => bar(f1(group)) },
+    { title: "", style: "spare", text: true, cell: (group) => bar(f1(group)) },
   ];
-  return card("frequency", "Frequent and rare charges", sortableTable(columns, groups));
+  return card("frequency", "Frequent and rare charges", scrolling(table(columns, groups)));
 }
 
-function chargesCard(run, show) {
-  const name = (charge) => el("button.link", { onclick: () => show({ kind: "", gold: charge.name }) }, charge.name);
-  const figure = (key, title, format) => ({ key, title, value: (charge) => charge[key], cell: (charge) => format(charge[key]) });
+function chargesCard({ charges }, toCases) {
+  const number = (key, title, format) => ({ key, title, value: (charge) => charge[key], cell: (charge) => format(charge[key]) });
   const columns = [
-    { key: "name", title: "Charge", text: true, value: (charge) => charge.name, cell: name },
-    figure("support", "Defendants", whole),
-    figure("precision", "P", percent),
-    figure("recall", "R", percent),
-    figure("f1", "F1", percent),
-    { title: "", text: true, cell: (charge) => bar(charge.f1) },
+    { ...number("name", "Charge", (name) => toCases({ gold: name }, name)), text: true },
+    number("support", "Defendants", whole),
+    number("precision", "P", percent),
+    number("recall", "R", percent),
+    number("f1", "F1", percent),
+    { title: "", style: "spare", text: true, cell: (charge) => bar(charge.f1) },
   ];
-  const holder = el("div");
-  const draw = (order) => fill(holder, sortableTable(columns, run.charges, order, draw));
-  return card("charges", `Scores of ${counted(run.charges.length, "charge")}`, draw({ key: "support", descending: true }));
+  const sorted = region(SORT_KEYS, () => table(columns, charges, "support"), el("div.scroll"));
+  return card("charges", `Scores of ${counted(charges.length, "charge")}`, sorted);
 }
 
-function settingsCard(run) {
-  const { settings, details, ...basics } = run.info;
+function settingsCard(run, { settings, details, ...basics }) {
   const entries = [["run", run.name], ...[basics, settings, details].flatMap(Object.entries)];
-  const entry = ([key, value]) => [el("dt", {}, key), el("dd", {}, typeof value === "string" ? value : JSON.stringify(value))];
   const set = entries.filter(([, value]) => value !== null && value !== "");
-  return el("section", {}, el("details", {}, el("summary", {}, "Settings"), el("dl", {}, set.map(entry))));
+  const written = set.map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
+  return el("section", {}, fold("Settings", false, terms(written)));
 }

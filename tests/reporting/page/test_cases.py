@@ -1,117 +1,74 @@
 import json
 import shutil
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from harness.cases import Example, Prediction, Span
 from harness.datasets import load_dataset
 from harness.datasets.splits import sample
 from harness.runs.info import RunInfo
+from harness.runs.results import read_runs
 from harness.runs.writing import write_run
-from tests.loopback import completion, prompt_of, serving
+from tests.loopback import completion, prompt_of
+from tests.reporting.page.awkward import FACTS, MARKUP
 
-MARKUP = '</script><img src=x onerror="document.title=1"><b>bold</b>'
-FACTS = f"𠮷😀甲持刀抢劫。{MARKUP}"
-
-
-@pytest.fixture(scope="module")
-def tab():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
-
-
-@pytest.fixture
-def opened(tab, cli, results):
-    """Build the report and open it from disk. The page may raise no error and reach no network."""
-    faults = []
-    tab.on("pageerror", lambda error: faults.append(error.message))
-    tab.on("request", lambda sent: sent.url.startswith("file:") or faults.append(sent.url))
-
-    def open_report(run=None):
-        cli("report")
-        tab.goto((results / "report/index.html").as_uri() + (f"#run={run.name}" if run else ""))
-        return tab
-
-    yield open_report
-    assert not faults
+COMMITTED = Path(__file__).parents[3] / "results/runs"
+EVERY_CELL = """async () => {
+  const found = {};
+  document.body.hidden = true; // laying out each list would take most of the time
+  for (const cell of document.querySelectorAll("#confusion svg a")) {
+    const moved = new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
+    cell.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+    await moved;
+    for (let more; (more = document.querySelector(".more")); ) more.click();
+    const ids = [...document.querySelectorAll(".case b")].map((id) => id.textContent);
+    const counted = parseInt(document.querySelector("[role=status]").textContent);
+    found[cell.querySelector("title").textContent] = [counted, ids.sort()];
+  }
+  return found;
+}"""
 
 
-@pytest.fixture
-def awkward_run(results, tmp_path):
-    """Markup wherever text can go, and one case for each kind of error."""
-    folder = tmp_path / "own"
-    folder.mkdir()
-    defendants = [{"name": "甲", "charges": ["抢劫罪"]}, {"name": MARKUP, "charges": ["__proto__"]}]
-    for split, ids in (("train", ["shown"]), ("test", ["right", "swapped", "off", "cut"])):
-        cases = [{"id": n, "facts": FACTS + n, "defendants": defendants} for n in ids]
-        (folder / f"{split}.jsonl").write_text("\n".join(map(json.dumps, cases)), encoding="utf-8")
-    examples = load_dataset(folder).splits["test"]
-    gold = examples[0].charges
-    predictions = [
-        Prediction("right", gold),
-        Prediction(
-            "swapped",
-            {"甲": gold[MARKUP], MARKUP: gold["甲"]},
-            evidence={"甲": (Span(2, 7, "act"),), MARKUP: (Span(5, 8, "act"),)},
-        ),
-        Prediction("off", {**gold, "甲": ()}, {"甲": (MARKUP,)}),
-        Prediction.empty(examples[3].case, "cut_off"),
-    ]
-    line = {"messages": [{"role": "user", "content": FACTS}], "demonstrations": ["shown"]}
-    lines = [
-        json.dumps(line | {"id": p.id, "reply": f"{p.id} {MARKUP}\ud83d"}) for p in predictions
-    ]
-    transcript = tmp_path / "transcript"
-    transcript.write_text("\n".join(lines), encoding="utf-8")
-    info = RunInfo(
-        "own", str(folder), "test", MARKUP, "fixed-1", template="t", details={"text": MARKUP}
-    )
-    return write_run(results, info, examples, predictions, transcript)
-
-
-def test_the_leaderboard_sorts_filters_and_draws_curves(store, opened):
-    for right, method in enumerate(["zero-shot", "fixed-1", "similar-1"], 3):
-        pool = None if method == "zero-shot" else "a"
-        retriever = "bm25" if method == "similar-1" else None
-        store("llm", right, method=method, settings={"train_hash": pool, "retriever": retriever})
-    store("part", right=14, method="trained", variant="no-verifier")
-    store("best", right=12, method="trained")
-    store("cheat", right=16, method="trained", variant="oracle")
-    page = opened()
-    models = page.locator(".measured tbody a")
-    expect(models).to_have_text(["best", "llm", "llm", "llm", "part", "cheat"])
-    expect(page.locator(".measured .standing")).to_have_text(["ablation", "oracle"])
-    expect(page.locator("figure")).to_have_count(1)
-    expect(page.locator(".legend")).to_contain_text("best trained, measured: best 75.0")
-    expect(page.locator("svg .similar title")).to_have_text(["similar-1: 31.2", "zero-shot: 18.8"])
-    expect(page.locator("svg .ceiling")).to_have_count(2)
-    page.get_by_role("button", name="Macro-F1").click()
-    expect(models).to_have_text(["llm", "llm", "llm", "best", "part", "cheat"])
-    page.get_by_label("Filter").fill("SIMILAR")
-    expect(models).to_have_text(["llm"])
-    page.get_by_label("Filter").fill("")
-    page.get_by_label("Dataset").select_option("mud · test")
-    page.get_by_label("Subset").select_option("hard")
-    expect(models).to_have_count(0)
-    expect(page.locator(".published tbody").last).to_contain_text("78.4")
+@pytest.mark.parametrize("name", ["aci_test_joint-aci_trained_1*", "lawbench_test_gpt-4_*"])
+def test_every_cell_lists_the_cases_that_it_counted(real_data, results, opened, name):
+    [folder] = COMMITTED.glob(name)
+    shutil.copytree(folder, results / "runs" / folder.name)
+    [run] = read_runs(results)
+    named = [*list(run.metrics.charges)[:24], "(none)"]
+    cells = {}
+    examples = run.examples(load_dataset(run.info.source))
+    for example, answer in zip(examples, run.predictions(), strict=True):
+        gold, given = set(example.charges[""]), set(answer.charges[""])
+        pairs = [(hit, hit) for hit in gold & given if hit in named]
+        if gold != given:
+            pairs += [
+                (a, b) for a in gold - given or ["(none)"] for b in given - gold or ["(none)"]
+            ]
+        for pair in pairs:
+            cell = " → ".join(charge if charge in named else "(other)" for charge in pair)
+            cells.setdefault(cell, []).append(answer.id)
+    expected = {f"{cell}: {len(ids)}": [len(ids), sorted(set(ids))] for cell, ids in cells.items()}
+    assert len(expected) > 40
+    page = opened(run)
+    expect(page.locator("#confusion svg a")).to_have_count(len(expected))
+    assert page.evaluate(EVERY_CELL) == expected
 
 
 def test_cases_are_filtered_and_opened_and_markup_stays_text(awkward_run, opened):
     page = opened()
-    page.get_by_role("link", name=MARKUP).click()
+    page.locator(".measured").get_by_role("link", name=MARKUP).click()
+    page.locator("#errors h2 a").click()
     listed = page.locator(".case b")
     expect(listed).to_have_text(["swapped", "off", "cut"])
     expect(page.locator(".facts")).to_have_text(FACTS + "swapped")
     expect(page.locator("mark")).to_have_text(["甲持刀", "抢劫", "。"])
-    page.get_by_label("Of", exact=True).select_option("1")
+    page.get_by_label("Of", exact=True).select_option("2")
     expect(page.locator("mark")).to_have_text(["抢劫。"])
+    expect(page.locator(".missed")).to_have_text(["抢劫罪 missed", "__proto__ missed"])
+    expect(page.locator(".added")).to_have_text(["__proto__ added", "抢劫罪 added"])
     listed.nth(1).click()
     expect(page.locator(".reply")).to_contain_text(f"off {MARKUP}")
     expect(page.locator("article table")).to_contain_text(f"off-list: {MARKUP}")
@@ -119,17 +76,48 @@ def test_cases_are_filtered_and_opened_and_markup_stays_text(awkward_run, opened
     expect(page.locator("main img, main script")).to_have_count(0)
     page.get_by_label("Kind").select_option("cut_off")
     expect(listed).to_have_text(["cut"])
-    page.get_by_title("抢劫罪 → __proto__: 1").click()
+    page.locator("#confusion").get_by_label("抢劫罪 → __proto__: 1").click()
     expect(listed).to_have_text(["swapped"])
-    page.get_by_title("抢劫罪 → (none): 2").click()
+    page.locator("#confusion").get_by_label("抢劫罪 → (none): 2").click()
+    expect(listed).to_have_text(["off", "cut"])
+    expect(page.get_by_role("status")).to_have_text("2 defendants in 2 of 4 cases")
+    page.get_by_label("Matrix cell").select_option("")
+    page.get_by_label("Predicted").select_option("(none)")
     expect(listed).to_have_text(["off", "cut"])
 
 
-@pytest.fixture
-def server():
-    """Playwright holds this thread's event loop, so the server is started from another."""
-    with ExitStack() as stack, ThreadPoolExecutor(1) as pool:
-        yield pool.submit(stack.enter_context, serving(None)).result()
+def test_a_demonstration_that_has_since_been_edited_is_not_shown(awkward_run, opened):
+    train = Path("own/train.jsonl")
+    train.write_text(train.read_text("utf-8").replace("bold", "edited"), "utf-8")
+    page = opened(awkward_run)
+    expect(page.locator("article .gap")).to_contain_text("no longer those of this run")
+    expect(page.locator(".demonstration")).to_have_text("Case shown")
+
+
+def test_a_shuffled_case_says_who_was_shown_as_whom(server, cli, demo, results, opened):
+    server.respond = lambda body, request: completion("Everyone: theft")
+    cli("run", "--perturb", "shuffle", "--method", "zero-shot", *server.flags)
+    [run] = read_runs(results)
+    cases = {one.case.id: one.case for one in demo.splits["test"] if len(one.case.defendants) == 2}
+    prompts = {line.id: line.messages[-1]["content"] for line in run.transcript()}
+    swapped = next(case for case in cases.values() if case.facts not in prompts[case.id])
+    first, second = swapped.defendants
+    page = opened(run, case=swapped.id)
+    expect(page.locator(".swap")).to_contain_text(f"{first} as {second}, {second} as {first}")
+
+
+def test_each_charges_evidence_has_a_colour_and_an_id_finds_one_case(results, tmp_path, opened):
+    records = ({"id": n, "facts": f"In 2019, case {n}.", "charges": ["a"]} for n in ("2", "201"))
+    (tmp_path / "test.jsonl").write_text("\n".join(map(json.dumps, records)))
+    examples = load_dataset(tmp_path).splits["test"]
+    evidence = {"": tuple(Span(n, n + 1, f"charge {n}") for n in range(7))}
+    answers = [Prediction(one.case.id, one.charges, evidence=evidence) for one in examples]
+    page = opened(write_run(results, RunInfo("own", str(tmp_path), "test", "m"), examples, answers))
+    page.get_by_label("Case id").fill("201")
+    expect(page.locator(".case b")).to_have_text(["201"])
+    expect(page.locator(".key span")).to_have_text([f"charge {n}" for n in range(7)])
+    colours = page.locator("mark").evaluate_all("all => all.map((one) => one.style.background)")
+    assert len(set(colours)) == 7
 
 
 def test_a_case_shows_every_step(server, cli, demo, opened):
@@ -149,8 +137,7 @@ def test_a_case_shows_every_step(server, cli, demo, opened):
     expect(page.locator(".measured tbody")).to_contain_text("elements · ")
     expect(page.locator(".measured tbody")).to_contain_text("% escalated")
     page.locator(".measured tbody a").click()
-    page.get_by_label("Kind").select_option("")
-    page.get_by_label("Id or text").fill(first.facts[:40])
+    page.get_by_label("Text", exact=True).fill(first.facts[:40])
     expect(page.locator(".history")).to_contain_text("Escalated")
     expect(page.locator(".shortlist")).to_contain_text("Shortlist (")
     steps = page.locator(".steps h4")
@@ -186,8 +173,7 @@ def test_scored_replies_are_filtered_by_how_they_were_read(cli, demo_cases, open
     cli("score", "replies.jsonl", "--dataset", "demo", "--name", "outside")
     page = opened()
     expect(page.locator(".measured tbody")).to_contain_text("1 case guessed")
-    page.get_by_role("link", name="outside").click()
-    page.get_by_label("Kind").select_option("")
+    page.locator(".measured a").click()
     page.get_by_label("Read").select_option("form")
     expect(page.locator(".case")).to_have_count(15)
     page.get_by_label("Read").select_option("guessed")
@@ -208,7 +194,7 @@ def test_scores_show_without_the_transcript_or_the_dataset(awkward_run, opened, 
     opened(awkward_run).reload()
     expect(page.locator("#cases")).to_contain_text("show no cases")
     expect(page.locator("#errors h2")).to_have_text("Errors: 5 of 8 defendants")
-    expect(page.locator(".matrix .hit")).to_have_count(2)
+    expect(page.locator("#confusion path[aria-label]")).to_have_count(6)
 
 
 def test_a_run_without_labels_shows_its_predictions(results, tmp_path, opened):
@@ -242,7 +228,7 @@ def test_a_new_report_keeps_nothing_of_a_deleted_run(awkward_run, store, cli, re
     cli("report")
     shutil.rmtree(awkward_run.path)
     cli("report")
-    assert not any(b"onerror=" in path.read_bytes() for path in results.glob("report/data/*"))
+    assert not any("持刀".encode() in path.read_bytes() for path in results.glob("report/data/*"))
 
 
 def test_someone_elses_report_folder_is_left_alone(store, cli, results):
