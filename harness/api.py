@@ -11,21 +11,24 @@ from pydantic import TypeAdapter
 from harness.cases import Case, Dataset, Prediction
 from harness.datasets import load_dataset
 from harness.errors import InputError
+from harness.progress import note
 from harness.reporting.comparison import compare_runs
 from harness.reporting.leaderboard import COLUMNS, leaderboard_rows, write_leaderboard
 from harness.reporting.seeds import find_group
 from harness.runs.folder import Run
 from harness.runs.plan import Plan, make_plan
 from harness.runs.predicting import predict_cases
+from harness.runs.repeating import plan_again, plan_like
+from harness.runs.rescoring import rescore as rescore_run
 from harness.runs.results import find_run, read_runs
 from harness.runs.running import Evaluation
-from harness.runs.settings import Spec
+from harness.runs.settings import RunSettings, Spec
 from harness.runs.train import TrainSettings
 from harness.runs.train import train as train_by_name
 
 __all__ = [
-    "compare", "evaluate", "leaderboard", "load_dataset", "predict", "predictions", "score",
-    "train",
+    "compare", "evaluate", "leaderboard", "load_dataset", "predict", "predictions", "rerun",
+    "rescore", "score", "train",
 ]  # fmt: skip
 
 
@@ -58,6 +61,22 @@ def score(
     return _carry_out(replace(plan, name=name), loaded)
 
 
+def rerun(run: str, **settings: Any) -> pd.DataFrame:
+    """Repeat a run from its record, and return its rows."""
+    return _carry_out(plan_again(_find(run, settings), settings), None)
+
+
+def rescore(
+    run: str, results: str | Path = "results", dataset: str | Path | None = None
+) -> pd.DataFrame:
+    """Read and score a run's stored replies again, with no request, and return its rows."""
+    found = find_run(Path(results), run)
+    rescored = rescore_run(found, load_dataset(dataset or found.info.source), Path(results))
+    for caveat in rescored.caveats:
+        note(caveat)
+    return _rows([rescored.after], Path(results))
+
+
 def train(architecture: str, dataset: str | Path, **settings: Any) -> str:
     """Train a model, and return the spec that runs it."""
     folder, _ = train_by_name(architecture, TrainSettings.parse(settings | {"dataset": dataset}))
@@ -65,14 +84,22 @@ def train(architecture: str, dataset: str | Path, **settings: Any) -> str:
 
 
 def predict(
-    model: Spec | Sequence[Spec],
-    cases: Sequence[Case],
+    model: Spec | Sequence[Spec] = (),
+    cases: Sequence[Case] = (),
     dataset: str | Path | Dataset | None = None,
+    *,
+    like: str | None = None,
     **settings: Any,
 ) -> list[Prediction]:
     """Charges for new cases. An LLM takes its candidate charges from `dataset`."""
     loaded = load_dataset(dataset) if isinstance(dataset, str | Path) else dataset
-    plan = make_plan(None, settings | {"model": model})
+    if bool(model) == bool(like):
+        raise InputError("Give either a model, or the name of a run as like=.")
+    if like:
+        _, flags = _with_dataset(dataset, settings)
+        plan = plan_like(_find(like, flags), flags)
+    else:
+        plan = make_plan(None, settings | {"model": model})
     try:
         checked = TypeAdapter(list[Case]).validate_python([asdict(case) for case in cases])
     except (TypeError, ValueError):
@@ -114,6 +141,10 @@ def compare(a: str, b: str, subset: str = "all", results: str | Path = "results"
     first, second = (find_group(Path(results), name).runs for name in (a, b))
     comparison = compare_runs(first, second, subset)
     return pd.DataFrame.from_dict({k: asdict(v) for k, v in comparison.metrics.items()}, "index")
+
+
+def _find(run: str, settings: dict[str, Any]) -> Run:
+    return find_run(RunSettings.parse(settings).results, run)
 
 
 def _with_dataset(

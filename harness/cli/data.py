@@ -8,7 +8,7 @@ from pathlib import Path
 from rich.table import Table
 
 from harness.cases import Dataset
-from harness.cli import write
+from harness.cli import suspects, write
 from harness.datasets import load_dataset
 from harness.datasets.checks import SplitCheck, check_splits, order_leak
 from harness.datasets.division import divide
@@ -40,6 +40,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     writing = actions.add_parser("write", help="have an LLM invent training cases")
     write.add_arguments(writing)
     writing.set_defaults(action=write.execute)
+    doubting = actions.add_parser("suspects", help="write the labels that the runs agree are wrong")
+    suspects.add_arguments(doubting)
+    doubting.set_defaults(action=suspects.execute)
 
 
 def execute(args: Namespace) -> int:

@@ -9,7 +9,10 @@ from harness.options import Options, flag
 
 
 def add_flags(
-    parser: argparse.ArgumentParser, options: type[Options], only: Collection[str] | None = None
+    parser: argparse.ArgumentParser,
+    options: type[Options],
+    only: Collection[str] | None = None,
+    with_defaults: bool = True,
 ) -> None:
     for name, field in options.model_fields.items():
         if only is not None and name not in only:
@@ -26,7 +29,9 @@ def add_flags(
         elif get_origin(field.annotation) is dict:
             how = {"action": _Pairs, "metavar": "KEY=VALUE"}
         shown = (
-            f" (default: {field.default})" if field.default and not field.default_factory else ""
+            f" (default: {field.default})"
+            if with_defaults and field.default and not field.default_factory
+            else ""
         )
         text = (field.description or "") + shown
         parser.add_argument(flag(name), default=argparse.SUPPRESS, help=text, **how)

@@ -14,13 +14,15 @@ COMMANDS = {
     "run": "evaluate models on a dataset and update the leaderboard",
     "train": "train a model on a dataset",
     "score": "align and score a file of replies or predictions",
-    "predict": "give the charges for a new case",
+    "rerun": "repeat a run from its record",
+    "rescore": "read and score stored replies again, with no request",
+    "predict": "give the charges for new cases",
     "leaderboard": "print the leaderboard",
     "compare": "test whether two runs really differ",
     "report": "write the HTML report",
     "plot": "write a figure as PDF, SVG or PNG",
     "prompts": "list, copy, preview and check templates",
-    "data": "list, check, split and write datasets",
+    "data": "list, check, split and write datasets, and find doubtful labels",
 }
 INTERRUPTED = 130
 # Imports and datasets make many objects and no garbage. Python's default is 700.

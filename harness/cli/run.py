@@ -32,7 +32,7 @@ def execute(args: argparse.Namespace) -> int:
     return 0
 
 
-def carry_out(plan: Plan, as_json: bool) -> None:
+def carry_out(plan: Plan, as_json: bool) -> list[Run]:
     from harness.reporting.estimates import print_estimates
     from harness.runs.running import Evaluation
 
@@ -44,7 +44,7 @@ def carry_out(plan: Plan, as_json: bool) -> None:
         else:
             print_estimates(estimates)
         evaluation.raise_failures()
-        return
+        return []
     runs = []
     try:
         for run in evaluation.runs():
@@ -52,6 +52,7 @@ def carry_out(plan: Plan, as_json: bool) -> None:
     finally:  # what finished before Ctrl-C still gets its row
         publish(runs, plan.settings.results, as_json)
     evaluation.raise_failures()
+    return runs
 
 
 def publish(runs: Sequence[Run], results: Path, as_json: bool) -> None:

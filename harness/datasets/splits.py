@@ -40,6 +40,11 @@ def data_hash(examples: Iterable[Example]) -> str:
     return hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
+def cases_hash(examples: Iterable[Example]) -> str:
+    """As `data_hash`, but blind to the labels."""
+    return data_hash(Example(example.case) for example in examples)
+
+
 def sample(examples: Sequence[Example], count: int | None) -> list[Example]:
     """A random `count` of the examples, or all for None, in their own order.
 

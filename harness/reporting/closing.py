@@ -11,7 +11,7 @@ from harness.reporting.leaderboard import Row, measured_rows, pooled
 from harness.reporting.seeds import Group, seed_groups
 from harness.reporting.tables import narrow_heading, terminal_cell
 from harness.reporting.terminal import LEGEND, WIDTH, counted, new_table, plain, show
-from harness.reporting.wording import OVER_SEEDS
+from harness.reporting.wording import over_seeds
 from harness.runs.folder import Run
 from harness.runs.info import RunInfo
 from harness.scoring import METRICS
@@ -46,9 +46,8 @@ def print_runs(runs: Sequence[Run]) -> None:
         show(Text(), plain(f"{dataset} {split}: {common}", "bold"))
         members = [run for group in groups for run in group.runs]
         if members[0].metrics:
-            show(_scores_table(pooled(measured_rows(members))), plain(LEGEND, "dim"))
-            if len(members) > len(groups):
-                show(plain(OVER_SEEDS, "dim"))
+            rows = pooled(measured_rows(members))
+            show(_scores_table(rows), *(plain(line, "dim") for line in (LEGEND, *over_seeds(rows))))
         for run in members:
             show(plain(run.name, "dim"))
             if not run.metrics:

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
+from harness.datasets.sheets import as_csv_text
 from harness.files import replacing
 from harness.reporting.labels import SHOWN, Label, labels_of
 from harness.reporting.seeds import group_label, seed_groups
@@ -41,7 +42,6 @@ BLANK: Row = dict.fromkeys(COLUMNS) | dict.fromkeys(
     ("strategy", "template", "decode", "data", "standing", "differs", "served", "date", "group"), ""
 )
 FILE = "leaderboard.csv"
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_leaderboard(results: Path) -> Path:
@@ -156,6 +156,4 @@ def _published() -> Iterator[Row]:
 def _cell(value: object, column: str) -> object:
     if isinstance(value, float):
         return f"{value:.{DECIMALS.get(column, 2)}f}"
-    if isinstance(value, str) and value.startswith(FORMULA_STARTS):
-        return f"'{value}"  # or a spreadsheet would run it
-    return value
+    return as_csv_text(value) if isinstance(value, str) else value

@@ -54,7 +54,7 @@ def group_label(labels: Sequence[Label]) -> Label:
     words = dict.fromkeys(word for label in labels for word in label["differs"].split(", "))
     return {
         **labels[0],
-        "model": _seedless(labels[0]["model"]),
+        "model": seedless(labels[0]["model"]),
         "seed": f"{len(labels)} seeds",
         "differs": ", ".join(word for word in words if word and SHUFFLE_SEED not in word),
     }
@@ -89,13 +89,13 @@ def _listed(group: Group) -> str:
 def _all_but_seed(run: Run, label: Label) -> str:
     info = run.info
     hidden = sorted(
-        (_seedless(facet.member), facet.name, facet.value)
+        (seedless(facet.member), facet.name, facet.value)
         for facet in facets_of(run)
         if facet.name not in FOLLOW_THE_SEED
     )
     shown = [label[key] for key in ("method", "strategy", "template", "decode", "variant")]
     cases = [info.dataset, info.split, run.data_hash]
-    return json.dumps([cases, _seedless(info.model), shown, label["standing"], hidden])
+    return json.dumps([cases, seedless(info.model), shown, label["standing"], hidden])
 
 
 def _seeds(run: Run) -> str:
@@ -107,9 +107,9 @@ def _name(runs: Sequence[Run], key: str) -> str:
     if len(runs) == 1:
         return runs[0].name
     shortest = min((run.name for run in runs), key=len)
-    return f"{_seedless(shortest.rpartition('_')[0])}_seeds_{key}"
+    return f"{seedless(shortest.rpartition('_')[0])}_seeds_{key}"
 
 
-def _seedless(name: str) -> str:
+def seedless(name: str) -> str:
     """Training names a model for its seed."""
     return re.sub(r"-seed\d+(?![^\W_])", "", name)

@@ -10,7 +10,11 @@ from harness.scoring import METRICS
 
 EVENTS = ("shortened", "replaced", "restated", "guessed", "placeholder")
 SHARES = ("escalated", "shortlist_recall")
-OVER_SEEDS = "A line of several seeds gives their mean, and ± their standard deviation."
+OF_MONEY = {
+    "cost_per_1000": "Cost of 1,000",
+    "latency_median": "Median seconds",
+    "latency_p95": "95th pct. seconds",
+}
 
 
 def title(rows: Sequence[Row]) -> str:
@@ -26,7 +30,7 @@ def title(rows: Sequence[Row]) -> str:
 
 
 def heading(column: str) -> str:
-    return HEADINGS.get(column) or column.replace("_", " ").capitalize()
+    return (HEADINGS | OF_MONEY).get(column) or column.replace("_", " ").capitalize()
 
 
 def figure(row: Row, column: str) -> str:
@@ -61,12 +65,18 @@ def note_numbers(rows: Sequence[Row]) -> dict[str, str]:
     return {note: f"({number})" for number, note in enumerate(distinct, 1)}
 
 
+def over_seeds(rows: Sequence[Row]) -> list[str]:
+    sizes = " or ".join(map(str, sorted({len(row["runs"]) for row in rows if "runs" in row})))
+    return (
+        [f"A line with ± gives the mean and standard deviation of {sizes} seeds."] if sizes else []
+    )
+
+
 def footnotes(rows: Sequence[Row], columns: Sequence[str]) -> list[str]:
     standings = dict.fromkeys(row["standing"] for row in rows if row["standing"])
     lines = [f"{number} {note}" for note, number in note_numbers(rows).items()]
     lines += map(explained, standings)
-    if any(f"{column}_sd" in row for row in rows for column in columns):
-        lines.append(OVER_SEEDS)
+    lines += over_seeds(rows)
     of_run = [heading(column).lower() for column in columns if column not in OF_SUBSET]
     if of_run and all(row["subset"] != "all" for row in rows):
         lines.append(f"For the whole run, not this subset: {', '.join(of_run)}.")

@@ -14,6 +14,7 @@ from harness.cases import Dataset, Example, Prediction
 from harness.datasets import data_hash, examples_of
 from harness.datasets.named import NAMED
 from harness.datasets.predictions import parse_prediction
+from harness.datasets.splits import cases_hash
 from harness.errors import InputError
 from harness.runs.info import FORMAT_VERSION, Part, RunInfo, parts_of
 from harness.runs.transcript import CaseRecord
@@ -32,6 +33,8 @@ class Run:
     data_hash: str
     metrics: Metrics | None = field(repr=False)
     """None where the cases have no labels."""
+    cases_hash: str = ""
+    """Of the cases without their labels. Older runs have none."""
 
     @property
     def name(self) -> str:
@@ -57,14 +60,29 @@ class Run:
 
     def examples(self, dataset: Dataset) -> list[Example]:
         """The run's own cases, if the dataset still holds them as they were."""
-        by_id = {example.case.id: example for example in examples_of(dataset, self.info.split)}
-        examples = [by_id[one.id] for one in self.predictions() if one.id in by_id]
+        examples = self.relabelled(dataset)
         if data_hash(examples) != self.data_hash:
-            raise InputError(
-                f'The {self.info.split} cases of "{dataset.name}" are not those that {self.name} '
-                "was run on. Restore the data, or run it again."
-            )
+            raise self._other_cases(dataset, "bring it up to date with `harness rescore`")
         return examples
+
+    def relabelled(self, dataset: Dataset) -> list[Example]:
+        """The same, with whatever labels they have today."""
+        by_id = {example.case.id: example for example in examples_of(dataset, self.info.split)}
+        predictions = self.predictions()
+        examples = [
+            by_id[one.id]
+            for one in predictions
+            if one.id in by_id and set(by_id[one.id].case.defendants) == one.charges.keys()
+        ]
+        if len(examples) < len(predictions) or self.cases_hash not in ("", cases_hash(examples)):
+            raise self._other_cases(dataset, "run it again with `harness rerun`")
+        return examples
+
+    def _other_cases(self, dataset: Dataset, remedy: str) -> InputError:
+        return InputError(
+            f'The {self.info.split} cases of "{dataset.name}" are not those that {self.name} '
+            f"was run on. Restore the data, or {remedy}."
+        )
 
     def transcript(self) -> Iterator[CaseRecord]:
         """Each case's prompt and reply, or nothing where they were not kept."""
@@ -92,7 +110,7 @@ def read_run(folder: Path) -> Run:
         parts_of(info)
     with _reading(folder / "metrics.json") as path:
         metrics = _read_metrics(path) if path.exists() or record.get("is_scored") else None
-    return Run(folder, info, data, metrics)
+    return Run(folder, info, data, metrics, str(record.get("cases_hash", "")))
 
 
 def raw_record(folder: Path) -> dict[str, Any]:

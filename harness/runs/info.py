@@ -61,6 +61,8 @@ class RunInfo:
     """The percentage of defendants whose right charges were all among the candidates."""
     working_folder: str = ""
     """The way from the results folder to where a trained model's relative path starts."""
+    flags: dict[str, Any] = field(default_factory=dict)
+    """What makes this run again, beside its label, in a suite's form."""
 
 
 @dataclass(frozen=True)
@@ -93,13 +95,27 @@ class _Shapes(BaseModel):
     folder: str = ""
 
 
+class _Table(BaseModel):
+    model: str
+
+
+class _Flags(BaseModel):
+    """A plan checks the rest."""
+
+    model: list[_Table]
+    escalate: _Table | None = None
+    strategy: str = ""
+
+
 def parts_of(info: RunInfo) -> list[Part]:
     """Raises `ValueError` where the settings or details have the wrong shape."""
+    if info.flags:
+        _Flags.model_validate(info.flags)
     label = {key: getattr(info, key) for key in (*LABELS, "served")}
-    return list(_leaves(Part(label, info.settings, info.details)))
+    return list(leaves(Part(label, info.settings, info.details)))
 
 
-def _leaves(part: Part) -> Iterator[Part]:
+def leaves(part: Part) -> Iterator[Part]:
     settings, details = map(_Shapes.model_validate, (part.settings, part.details))
     if not settings.members:
         yield part
@@ -108,4 +124,4 @@ def _leaves(part: Part) -> Iterator[Part]:
         label = {key: member.get(key, "") for key in part.label}
         label["variant"] = "+".join(_Shapes.model_validate(member).variants)
         own = {key: value for key, value in member.items() if key not in (*label, "variants")}
-        yield from _leaves(Part(label, own, own_details))
+        yield from leaves(Part(label, own, own_details))

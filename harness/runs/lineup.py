@@ -1,6 +1,6 @@
 """From a plan to its predictors. This is the one place that tells the kinds of model apart."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -37,6 +37,7 @@ class Lineup:
         dataset: Dataset,
         known_ids: Container[str] = (),
         vet: Callable[[Weights], object] | None = None,
+        opened: Iterable[Weights] = (),
     ) -> None:
         """A file may also answer the `known_ids`. `vet` may refuse a trained model."""
         self._plan = plan
@@ -54,7 +55,7 @@ class Lineup:
         self.spending = Spending(settings.max_cost)
         self._accounts = open_accounts(plan, self.spending)
         self._askers: dict[int, Asker] = {}
-        self._weights: dict[str, Weights] = {}
+        self._weights = {weights.spec: weights for weights in opened}
 
     def predictors(
         self, entries: Sequence[Entry], seed: int, oracle: Callable[[], Elements] = dict
@@ -68,6 +69,9 @@ class Lineup:
         if plan.escalate and settings.below is not None:
             pairs = _across([rows, self._rows_of(plan.escalate, seed, oracle)])
             rows = [Cascade(first, second, settings.below) for first, second in pairs]
+        for row in rows:
+            if plan.check:
+                plan.check(row, self.dataset)
         return rows
 
     def finish(self) -> None:
@@ -79,7 +83,12 @@ class Lineup:
         """Let go of the models that were loaded, but for those that serve every row."""
         helpers = set(map(id, self._plan.helpers))
         self._askers = {key: asker for key, asker in self._askers.items() if key in helpers}
-        self._weights.clear()
+        second = self._plan.escalate.name if self._plan.escalate else None
+        self._weights = {
+            name: weights
+            for name, weights in self._weights.items()
+            if name == second or not weights.has_run
+        }
 
     @cached_property
     def demonstrations(self) -> Demonstrations:

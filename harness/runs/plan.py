@@ -2,19 +2,23 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.backends import BACKENDS
 from harness.backends.openai.endpoint import OPENAI_KEY, Endpoint
 from harness.backends.options import ModelOptions
+from harness.cases import Dataset
 from harness.datasets import read_text
 from harness.errors import InputError, did_you_mean
 from harness.options import flag, listed
 from harness.plugins import is_users
 from harness.runs.settings import FALLBACK_MODEL, RunSettings, Spec
+
+if TYPE_CHECKING:
+    from harness.predictors.protocol import Predictor
 
 SUITES = Path(__file__).parent / "suites"
 SAMPLING_TEMPERATURE = 0.7
@@ -70,6 +74,8 @@ class Plan:
     name: str | None = None
     """What the leaderboard calls a file or a function."""
     credit: str | None = None
+    check: Callable[["Predictor", Dataset], None] | None = None
+    """Where an earlier run is repeated, this sees each predictor before it predicts."""
 
     @property
     def answering(self) -> list[Entry]:
@@ -82,6 +88,12 @@ class Plan:
 
 def make_plan(suite: str | Path | None, flags: Mapping[str, Any]) -> Plan:
     where, shared = _read_suite(str(suite)) if suite else ("", {})
+    return plan_from(where, shared, flags)
+
+
+def plan_from(where: str, suite: Mapping[str, Any], flags: Mapping[str, Any]) -> Plan:
+    """`where` names the file that the suite's settings come from."""
+    shared = dict(suite)
     tables = list(map(_table, listed(shared.pop("model", []))))
     RunSettings.parse(shared, where)
     settings = RunSettings.parse(_overlay(shared, flags))

@@ -18,6 +18,8 @@ ONE_ROW = "Predicting takes one model or --ensemble, and one strategy, method, t
 class Predicted:
     predictions: list[Prediction]
     charges: tuple[Charge, ...]
+    served: str
+    """The name under which any server answered."""
 
 
 def predict_cases(plan: Plan, cases: Sequence[Case], own: Dataset | None = None) -> Predicted:
@@ -25,7 +27,7 @@ def predict_cases(plan: Plan, cases: Sequence[Case], own: Dataset | None = None)
     settings = plan.settings
     if len(settings.seeds) > 1 or (len(plan.models) > 1 and not settings.ensemble):
         raise InputError(ONE_ROW)
-    lineup = Lineup(plan, _dataset(plan, cases, own), {case.id for case in cases})
+    lineup = _lineup(plan, cases, own)
     predictor, *others = lineup.predictors(plan.models, settings.seeds[0])
     if others:
         raise InputError(ONE_ROW)
@@ -38,21 +40,24 @@ def predict_cases(plan: Plan, cases: Sequence[Case], own: Dataset | None = None)
     finally:
         lineup.spending.report()
     lineup.finish()
-    return Predicted(predictions, charges)
+    return Predicted(predictions, charges, predictor.label.served)
 
 
-def _dataset(plan: Plan, cases: Sequence[Case], own: Dataset | None) -> Dataset:
-    settings = plan.settings
+def _lineup(plan: Plan, cases: Sequence[Case], own: Dataset | None) -> Lineup:
+    settings, ids = plan.settings, {case.id for case in cases}
     untrained = [entry for entry in plan.answering if entry.kind != "trained"]
-    if untrained and "dataset" in settings.model_fields_set:
-        return load_with_notes(settings.dataset, settings.language)
+    # A run that is repeated may have spelt a trained model's charges as its dataset does.
+    if "dataset" in settings.model_fields_set and (untrained or plan.check):
+        return Lineup(plan, load_with_notes(settings.dataset, settings.language), ids)
     if untrained and own and own.charges:
-        return own
+        return Lineup(plan, own, ids)
     language = detect_language(" ".join(case.facts for case in cases[:200]))
     blank = Dataset("these cases", (), {}, language)
     for entry in (entry for entry in plan.answering if entry.kind == "trained"):
-        model = Lineup(plan, blank).weights(entry).trained
-        return replace(blank, charges=model.charges, multi_label=model.info.multi_label)
+        weights = Lineup(plan, blank).weights(entry)
+        model = weights.trained
+        dataset = replace(blank, charges=model.charges, multi_label=model.info.multi_label)
+        return Lineup(plan, dataset, ids, opened=[weights])
     raise InputError(
         f"{untrained[0].name} needs candidate charges. Add --dataset with mud, aci, lawbench, demo "
         "or a folder of your own."

@@ -12,10 +12,11 @@ from harness.files import digest
 from harness.predictors.combined import Cascade
 from harness.predictors.protocol import Predictor
 from harness.runs.benchmark import Benchmark
+from harness.runs.flags import flags_of
 from harness.runs.folder import Run
 from harness.runs.info import RunInfo
-from harness.runs.plan import Plan
-from harness.runs.transcript import transcript_line
+from harness.runs.plan import Entry, Plan
+from harness.runs.transcript import texts_hash, transcript_line
 from harness.runs.usage import Usage
 from harness.runs.writing import write_run
 from harness.strategies.driver.answer import Answer
@@ -25,6 +26,7 @@ Describe = Callable[[list[Prediction]], Mapping[str, Any]]
 
 def record(
     plan: Plan,
+    entries: Sequence[Entry],
     benchmark: Benchmark,
     predictor: Predictor,
     answers: Iterable[Answer],
@@ -74,6 +76,7 @@ def record(
             **totals.usage.fields(is_priced=bool(predictor.prices)),
             **totals.fields(),
         )
+        info = replace(info, flags=flags_of(plan, entries, benchmark.seed, info))
         kept = transcript if totals.replies else None
         replies_hash = digest(sorted(totals.replies.items()))
         return write_run(
@@ -91,9 +94,8 @@ class _Totals:
     def add(self, example: Example, answer: Answer) -> None:
         counts = self._counts
         counts.update(["cases", *answer.events, *filter(None, [answer.prediction.read])])
-        if answer.reply is not None or answer.exchanges:
-            texts = [answer.reply, *sorted(exchange.reply.text for exchange in answer.exchanges)]
-            self.replies[example.case.id] = digest(texts)
+        if hashed := texts_hash(answer.reply, [one.reply.text for one in answer.exchanges]):
+            self.replies[example.case.id] = hashed
         self.usage.add(answer)
         if answer.candidates:  # in a cascade, only the escalated cases have any
             golds: Sequence[tuple[str, ...]] = list(example.charges.values())

@@ -61,7 +61,7 @@ class Evaluation:
                         predictors, benchmark.cases
                     ):
                         describe = partial(self._vetting.details, predictor, benchmark)
-                        run = record(self.plan, benchmark, predictor, answers, describe)
+                        run = record(self.plan, entries, benchmark, predictor, answers, describe)
                         if run.name not in names:
                             names.add(run.name)
                             yield run
@@ -98,7 +98,7 @@ class Evaluation:
         for entry in self.plan.models:
             try:
                 is_every = entry.spec == EVERY_MODEL
-                entries += fitting_entries(entry, self._vetting) if is_every else [entry]
+                entries += fitting_entries(entry, self.lineup) if is_every else [entry]
             except HarnessError as error:
                 self.failures.append((entry.name, error))
         if not self.plan.settings.ensemble:

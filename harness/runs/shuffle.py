@@ -38,6 +38,16 @@ class _Renaming:
             for name, found in self.keys(spans).items()
         }
 
+    def prediction(self, prediction: Prediction) -> Prediction:
+        return replace(
+            prediction,
+            charges={new: prediction.charges[old] for old, new in self.names.items()},
+            off_list=self.keys(prediction.off_list),
+            evidence=self.spans(prediction.evidence),
+            rules=self.keys(prediction.rules),
+            confidence=self.keys(prediction.confidence),
+        )
+
 
 class Shuffle:
     def __init__(self, example: Example, seed: int) -> None:
@@ -62,7 +72,7 @@ class Shuffle:
         sentences = tuple((renaming.offset(a), renaming.offset(b)) for a, b in case.sentences)
         self.names = swaps
         """The name under which each defendant is shown."""
-        self._back = renaming.inverse()
+        self._renaming = renaming
         self.example = replace(
             example,
             case=Case(case.id, facts, case.defendants, sentences),
@@ -70,14 +80,10 @@ class Shuffle:
             elements=renaming.spans(example.elements),
         )
 
+    def apply(self, prediction: Prediction) -> Prediction:
+        """A prediction for the original case, in the terms of the shuffled one."""
+        return self._renaming.prediction(prediction)
+
     def restore(self, prediction: Prediction) -> Prediction:
         """A prediction for the shuffled case, in the terms of the original."""
-        back = self._back
-        return replace(
-            prediction,
-            charges={name: prediction.charges[new] for new, name in back.names.items()},
-            off_list=back.keys(prediction.off_list),
-            evidence=back.spans(prediction.evidence),
-            rules=back.keys(prediction.rules),
-            confidence=back.keys(prediction.confidence),
-        )
+        return self._renaming.inverse().prediction(prediction)

@@ -40,7 +40,7 @@ class Staleness:
 
     def _is_there(self, run: Run, part: Part) -> bool:
         try:
-            path = _model_folder(run, part)
+            path = model_folder(run, part)
             if path not in self._held:
                 self._held[path] = _look_into(ModelFolder(path))
         except (InputError, OSError, ValueError):  # its files are gone, or damaged
@@ -49,7 +49,7 @@ class Staleness:
         return held is not None and held.fits(part)
 
 
-def _model_folder(run: Run, part: Part) -> Path:
+def model_folder(run: Run, part: Part) -> Path:
     """Found from the results folder. Only if that has moved apart does the working folder count."""
     folder = part.details.get("folder")
     if not folder:  # format 1 has only the command that trained it

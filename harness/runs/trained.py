@@ -12,6 +12,7 @@ from harness.predictors.protocol import Predictor
 from harness.predictors.trained import ORACLE, PREFIX, TrainedPredictor, Weights, spellings
 from harness.progress import note
 from harness.runs.benchmark import Benchmark
+from harness.runs.lineup import Lineup
 from harness.runs.plan import Entry
 from harness.runs.settings import RunSettings
 
@@ -59,9 +60,9 @@ class Vetting:
         return details
 
 
-def fitting_entries(every: Entry, vetting: Vetting) -> list[Entry]:
+def fitting_entries(every: Entry, lineup: Lineup) -> list[Entry]:
     """The models in the folder that have the dataset's charges, and have not seen its cases."""
-    settings, dataset, entries = every.settings, vetting.benchmark.dataset, []
+    settings, dataset, entries = every.settings, lineup.dataset, []
     for folder in model_folders(settings.models):
         spec = PREFIX + folder.path.name
         try:
@@ -71,8 +72,9 @@ def fitting_entries(every: Entry, vetting: Vetting) -> list[Entry]:
                 == len(dataset.charges)
                 == len(set(spellings(own, dataset.charges).values()))
             ):
-                vetting.vet(Weights(spec, settings.models, settings.device, dataset.charges))
-                entries.append(replace(every, spec=spec))
+                entry = replace(every, spec=spec)
+                lineup.weights(entry)  # opens and vets it
+                entries.append(entry)
         except InputError as error:
             note(f"Skipping {spec}: {error}")
     if not entries:

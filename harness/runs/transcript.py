@@ -1,8 +1,12 @@
 """`transcript.jsonl`: for each case, what was sent and what came back."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from harness.cases import Prediction
+from harness.files import digest
 
 if TYPE_CHECKING:
     from harness.backends.asking import Exchange
@@ -26,14 +30,22 @@ class CaseRecord:
     events: list[str] = field(default_factory=list)
 
 
+def texts_hash(reply: str | None, exchanged: Sequence[str]) -> str | None:
+    """What tells one case's replies from others, if it has any."""
+    return digest([reply, *sorted(exchanged)]) if reply is not None or exchanged else None
+
+
+def charges_in_place_of_reply(prediction: Prediction) -> str:
+    given = {
+        name or "charges": [*charges, *prediction.off_list.get(name, ())]
+        for name, charges in prediction.charges.items()
+    }
+    return json.dumps(given, ensure_ascii=False)
+
+
 def transcript_line(answer: "Answer") -> str:
-    prediction, reply = answer.prediction, answer.reply
-    if reply is None:
-        given = {
-            name or "charges": [*charges, *prediction.off_list.get(name, ())]
-            for name, charges in prediction.charges.items()
-        }
-        reply = json.dumps(given, ensure_ascii=False)
+    prediction = answer.prediction
+    reply = charges_in_place_of_reply(prediction) if answer.reply is None else answer.reply
     line: dict[str, Any] = {
         "id": prediction.id,
         "messages": answer.exchanges[0].question.messages if answer.exchanges else [],

@@ -17,6 +17,7 @@ from typing import Any
 from harness.cases import Example, Prediction
 from harness.datasets import data_hash
 from harness.datasets.predictions import prediction_record
+from harness.datasets.splits import cases_hash
 from harness.errors import InputError
 from harness.files import digest, replacing, replacing_folder
 from harness.runs.folder import Run, raw_record, read_run
@@ -57,6 +58,7 @@ def write_run(
             "format": FORMAT_VERSION,
             **asdict(info),
             "data_hash": data,
+            "cases_hash": cases_hash(examples),
             "answers_hash": answers,
             "is_scored": bool(metrics),
             "versions": _versions(),
@@ -69,7 +71,7 @@ def write_run(
                 _write(draft / "metrics.json", [asdict(metrics)], indent=2)
             if transcript:
                 shutil.move(transcript, draft / "transcript.jsonl")
-    return Run(folder, info, data, metrics)
+    return Run(folder, info, data, metrics, cases_hash(examples))
 
 
 def _run_name(info: RunInfo, *hashes: str) -> str:

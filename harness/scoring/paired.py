@@ -60,6 +60,7 @@ class Comparison:
 class _Side:
     def __init__(self, runs: Runs) -> None:
         counts = list(map(Counts, runs))
+        self.seeds = len(runs)
         self._points = np.array([one.point() for one in counts])  # (seeds, METRICS)
         self.mean: Values = self._points.mean(0)
         self.resampled: Values = np.mean([one.resampled() for one in counts], axis=0)
@@ -68,13 +69,12 @@ class _Side:
         self.right = {case_id for case_id, times in right.items() if 2 * times > len(runs)}
         self.sd = by_metric(self._points.std(0, ddof=1)) if len(runs) > 1 else {}
 
-    def seed_luck(self, generator: np.random.Generator, draws: int) -> Values:
-        """How far the mean of these few seeds may lie from that of all seeds: Student's t."""
-        seeds = len(self._points)
-        if seeds == 1:
-            return np.zeros((len(METRICS), draws))
-        standard_error = self._points.std(0, ddof=1) / np.sqrt(seeds)
-        return np.outer(standard_error, generator.standard_t(seeds - 1, draws))
+    @property
+    def seed_variance(self) -> Values:
+        """Of the mean of these few seeds, or 0 for a single one."""
+        if self.seeds == 1:
+            return np.zeros(len(METRICS))
+        return self._points.var(0, ddof=1) / self.seeds
 
     def f1(self, charge: str) -> float:
         return fmean(scores[charge].f1 for scores in self.charges)
@@ -83,14 +83,11 @@ class _Side:
 def compare_groups(runs_a: Runs, runs_b: Runs) -> Comparison:
     """The interval and the p-value cover the choice of cases, and of any several seeds."""
     a, b = _Side(runs_a), _Side(runs_b)
-    generator = np.random.default_rng(SEED + 1)
-
-    def seed_luck(draws: int) -> Values:
-        return b.seed_luck(generator, draws) - a.seed_luck(generator, draws)
-
     observed = b.mean - a.mean
-    interval = intervals(observed, b.resampled - a.resampled + seed_luck(RESAMPLES), least=-100)
-    by_chance = _swapped(runs_a, runs_b) + seed_luck(PERMUTATIONS)
+    interval = intervals(
+        observed, b.resampled - a.resampled + _seed_luck(a, b, RESAMPLES), least=-100
+    )
+    by_chance = _swapped(runs_a, runs_b) + _seed_luck(a, b, PERMUTATIONS)
     as_large = (abs(by_chance) >= abs(observed)[:, None] - ROUNDING_ERROR).sum(1)
     p_value = by_metric((as_large + 1) / (PERMUTATIONS + 1))
     value_a, value_b, change = map(by_metric, (a.mean, b.mean, observed))
@@ -117,6 +114,15 @@ def compare_groups(runs_a: Runs, runs_b: Runs) -> Comparison:
         lost=_in_order(a.right - b.right),
         charges=tuple(sorted(moved, key=lambda one: -abs(one.f1_b - one.f1_a))),
     )
+
+
+def _seed_luck(a: _Side, b: _Side, draws: int) -> Values:
+    """How far other seeds might move the difference: Student's t, as in Welch's test."""
+    variance = a.seed_variance + b.seed_variance
+    doubt = sum(side.seed_variance**2 / (side.seeds - 1) for side in (a, b) if side.seeds > 1)
+    freedom = np.divide(variance**2, doubt, out=np.ones(len(METRICS)), where=variance > 0)
+    t = np.random.default_rng(SEED + 1).standard_t(freedom, (draws, len(METRICS)))
+    return (t * np.sqrt(variance)).T
 
 
 def _swapped(a: Runs, b: Runs) -> Values:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from harness.alignment import Aligner, Alignment
-from harness.backends.asking import Asker, Question
+from harness.backends.asking import Ask, Asker, Question
 from harness.backends.protocol import Reply
 from harness.cases import Case, Dataset, Prediction
 from harness.datasets.limits import REPLY_CHARACTERS
@@ -35,7 +35,8 @@ class Reader:
             "reader_hash": reader and digest(reader),
         }
 
-    async def read(self, case: Case, text: str, marker: str = "") -> Answer:
+    async def read(self, case: Case, text: str, marker: str = "", ask: Ask | None = None) -> Answer:
+        """`ask` takes the asker's place, as where only recorded restatements may serve."""
         if len(text) > REPLY_CHARACTERS:
             return Answer(Prediction.empty(case, "unreadable"), text)
         found = self.aligner.read(case, text, marker)
@@ -44,9 +45,10 @@ class Reader:
             answer = replace(answer, events=frozenset({"placeholder"}))
         if found.way == "form" or not (found.named or any(found.prediction.charges.values())):
             return answer
-        if self.asker and found.named:
+        ask = ask or (self.asker.ask if self.asker else None)
+        if ask and found.named:
             prompt = self._prompt(text, case.defendants, found.named)
-            exchange = await self.asker.ask(Question(STEP, prompt))
+            exchange = await ask(Question(STEP, prompt))
             answer = replace(answer, exchanges=(exchange,))
             restated = self._accepted(case, found, exchange.reply)
             if restated:
