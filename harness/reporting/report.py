@@ -80,22 +80,23 @@ def _write_cases(runs: Sequence[Run], data: Data) -> dict[str, dict[str, Any]]:
     """By run, where its cases are or why they are not. One dataset is in memory at a time."""
     found: dict[str, dict[str, Any]] = {}
     for source in dict.fromkeys(run.info.source for run in runs):
-        members = [run for run in runs if run.info.source == source]
-        try:
-            writer = CaseWriter(_load_offline(source), data)
-        except (HarnessError, OSError) as error:
-            gap = f"Runs on {source} show no cases: {error}"
-            found |= {run.name: {"gap": gap} for run in members}
-            continue
-        for run in members:
-            try:
-                found[run.name] = writer.write_answers(run)
-            except (HarnessError, OSError) as error:
-                found[run.name] = {"gap": f"{run.name} shows no cases: {error}"}
-        cases = writer.write_cases()
-        for run in members:
-            found[run.name]["cases"] = cases
+        found |= _write_source(source, [run for run in runs if run.info.source == source], data)
     return found
+
+
+def _write_source(source: str, runs: Sequence[Run], data: Data) -> dict[str, dict[str, Any]]:
+    try:
+        writer = CaseWriter(_load_offline(source), data)
+    except (HarnessError, OSError) as error:
+        return {run.name: {"gap": f"Runs on {source} show no cases: {error}"} for run in runs}
+    found = {}
+    for run in runs:
+        try:
+            found[run.name] = writer.write_answers(run)
+        except (HarnessError, OSError) as error:
+            found[run.name] = {"gap": f"{run.name} shows no cases: {error}"}
+    cases = writer.write_cases()
+    return {name: entry | {"cases": cases} for name, entry in found.items()}
 
 
 def _load_offline(source: str) -> Dataset:

@@ -1,10 +1,13 @@
 """Score against the share of cases escalated. The page works out the marks for the pair chosen."""
 
+from functools import cache
+
 import altair as alt
 
 from harness.reporting.charts.panel import BLUE, GREY, Spec, layer, score_axis, spec_of
 
 
+@cache
 def escalation_spec(metric: str) -> Spec:
     x = alt.X("share:Q", title="Cases escalated (%)", scale=alt.Scale(domain=[0, 100]))
     y = score_axis(metric).scale(zero=False, padding=18, nice=False)

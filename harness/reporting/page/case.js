@@ -51,7 +51,7 @@ function defendantsTable(defendants) {
 
 function swapNote({ defendants }) {
   const swaps = defendants.filter((one) => one.shownAs !== one.name).map((one) => `${one.name} as ${one.shownAs}`);
-  if (!swaps.length) return hint("The shuffle left this case's names as they were.");
+  if (!swaps.length || defendants.length === 1) return hint("The shuffle left this case's names as they were.");
   const how = defendants[0].shownAs === null ? "the defendants under each other's names" : swaps.join(", ");
   return el("p.warning.swap", {}, `Shuffled: the model saw ${how}. Its prompt and reply use those names, and the verdicts the true ones.`);
 }
@@ -59,5 +59,5 @@ function swapNote({ defendants }) {
 function exchange(answers, one) {
   const { run } = answers;
   const absent = run.gap || (run.label.method !== "trained" && "This run's transcript is not here, so neither is its reply.");
-  return [run.isShuffled && swapNote(one), one.part ? later(transcriptOf(answers, one)) : absent && hint(absent)];
+  return one.part ? [run.isShuffled && swapNote(one), later(transcriptOf(answers, one))] : absent && hint(absent);
 }

@@ -14,15 +14,13 @@ from harness.runs.writing import write_run
 from tests.loopback import serving
 from tests.reporting.page.awkward import FACTS, MARKUP
 
-LIGHT = ["--disable-gpu", "--disable-software-rasterizer", "--disable-site-isolation-trials"]
-
 
 @pytest.fixture(scope="module")
 def module_tab():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=LIGHT)
+        browser = playwright.chromium.launch(executable_path=chromium)
         yield browser.new_page(offline=True)
 
 
