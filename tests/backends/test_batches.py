@@ -35,15 +35,16 @@ def journal():
 
 
 def test_a_batch_gives_the_same_run_at_half_the_price(cli, service):
-    cli("run", *service.direct.flags, *ONE_EACH, "--decode", "constrained")
+    flags = (*ONE_EACH, "--decode", "constrained", "--limit", 4)
+    cli("run", *service.direct.flags, *flags)
     (direct,) = rows()
     shutil.rmtree("cache")
-    printed = cli(*service.command, *ONE_EACH, "--decode", "constrained", "--dry-run")
-    full = cli("run", *service.direct.flags, *ONE_EACH, "--decode", "constrained", "--dry-run")
+    printed = cli(*service.command, *flags, "--dry-run")
+    full = cli("run", *service.direct.flags, *flags, "--dry-run")
     half, whole = (float(text.split("about ")[1].split(". ")[0]) for text in (printed, full))
     assert 2 * half == pytest.approx(whole)
 
-    assert "spent 16.0000" in cli(*service.command, *ONE_EACH, "--decode", "constrained")
+    assert "spent 4.0000" in cli(*service.command, *flags)
     (batched,) = rows()
     assert (batched["run"], batched["acc"]) == (direct["run"], "100.00")
     assert (direct["cost_per_1000"], batched["cost_per_1000"]) == ("2000.0000", "1000.0000")

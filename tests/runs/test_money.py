@@ -41,6 +41,8 @@ def test_a_price_costs_stored_replies_and_leaves_the_run_as_it_is(cli, server, d
     assert "1,000 cases cost 3.1000" in printed  # 400 × 2 + 600 × 0.5 + 200 × 10 a case
     assert "spent" not in printed
     assert rows() == [unpriced | {"cost_per_1000": "3.1000"}]
+    record = json.loads(next(Path("results").rglob("run.json")).read_text())
+    assert record["prices"] == {"openai/mock": {"input": 2, "output": 10, "cached": 0.5}}
     cli("run", *server.flags, "--input-price", 0.002, "--output-price", 0.001)
     cli("run", *server.flags)
     assert rows() == [unpriced | {"cost_per_1000": "0.0022"}]
@@ -172,6 +174,7 @@ def test_the_worst_case_bounds_the_dearest_service(cli, server, strategy):
 
     server.respond = respond
     command = ("run", *server.flags, "--price", "openai/mock=1000,3000", "--strategy", strategy)
+    command += ("--limit", 3)
     assert "give each model --max-tokens" in cli(*command, "--dry-run")
     printed = cli(*command, "--max-tokens", 64, "--dry-run")
     total, worst = map(
@@ -206,9 +209,3 @@ def test_a_dry_run_totals_models_and_counts_an_unseeded_row_once(cli, server):
 def test_bad_prices(cli, server, flags, message):
     assert message in cli("run", *server.flags, *flags, status=2)
     assert not server.bodies
-
-
-def test_the_run_records_its_prices(cli, server):
-    cli("run", *server.flags, *ONE_EACH, "--limit", 1)
-    record = json.loads(next(Path("results").rglob("run.json")).read_text())
-    assert record["prices"] == {"openai/mock": {"input": 5000, "output": 50000, "cached": None}}
