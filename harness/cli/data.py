@@ -1,4 +1,4 @@
-"""`harness data`: list the named datasets, check one, or split a file of cases."""
+"""`harness data`: list, check, split and write datasets, and find doubtful labels."""
 
 import shlex
 from argparse import ArgumentParser, Namespace
