@@ -41,9 +41,6 @@ def flags_of(plan: Plan, entries: Sequence[Entry], seed: int, info: RunInfo) -> 
     for strategy in filter(is_users, settings.strategy):
         if any(_is_strategy_of(strategy, part) for part in parts_of(info)):
             flags["strategy"] = _spec(strategy)
-    names = {entry.name for entry in (*entries, *plan.helpers)}
-    if prices := {name: price for name, price in settings.price.items() if name in names}:
-        flags["price"] = prices
     return flags
 
 

@@ -84,7 +84,7 @@ def _suite(run: Run, changes: Mapping[str, Any]) -> dict[str, Any]:
         suite["escalate"] = tables.pop()
     if isinstance(suite.get("reader"), dict):
         suite["reader"] = _overruled(suite["reader"], changes)
-    suite |= {"model": tables, "dataset": run.info.source}
+    suite |= {"model": tables, "dataset": run.info.source, "price": _prices(run)}
     for part in run.parts:
         if part.is_trained:
             suite["models"] = model_folder(run, part).parent
@@ -95,6 +95,14 @@ def _suite(run: Run, changes: Mapping[str, Any]) -> dict[str, Any]:
     if suite.get("base_url") and suite["base_url"] == Endpoint.of(ModelOptions.parse({})).url:
         del suite["base_url"]  # so that it gets the environment's key
     return suite
+
+
+def _prices(run: Run) -> dict[str, list[float]]:
+    """Those behind the row's cost, which the command that last wrote it may not have given."""
+    return {
+        spec: [price[kind] for kind in ("input", "output", "cached") if price[kind] is not None]
+        for spec, price in run.info.prices.items()
+    }
 
 
 def _pinned(part: Part, chosen: Mapping[str, Any]) -> dict[str, Any]:

@@ -198,6 +198,16 @@ def test_a_job_holds_only_what_the_cap_can_pay_at_worst(cli, service):
     assert len(submitted(service)) == len(set(submitted(service))) == 16
 
 
+def test_rerun_and_rescore_keep_a_batched_runs_prices(cli, service):
+    cli(*service.command, *ONE_EACH, "--limit", 2, "--max-tokens", 20)
+    cli("run", *service.direct.flags, "--limit", 2, "--max-tokens", 20)  # with no price
+    service.respond = lambda _: completion("arson")
+    assert "spent 2.0000" in cli("rerun", "mock", "--fresh", "--batch", "--max-cost", 99)
+    cli("rescore")
+    assert [row["cost_per_1000"] for row in rows()] == ["1000.0000"] * 2
+    assert (service.sizes, service.direct.bodies) == ([2, 2], [])
+
+
 def test_without_a_batch_api(cli, server):
     assert "drop --batch" in cli("run", *server.flags, "--batch", status=1)
     assert "--batch needs --model openai/" in cli("run", "--model", "hf/x", "--batch", status=2)

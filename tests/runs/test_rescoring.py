@@ -43,7 +43,7 @@ def test_a_new_alias_is_applied_as_a_new_run_would(server, cli, demo, monkeypatc
         server.respond = lambda body, request: completion(reply)
     else:
         server.respond = with_unknown_name(demo)
-    command = ["run", *server.flags, "--dataset", "own", *flags]
+    command = ["run", *server.flags, "--dataset", "own", "--price=openai/mock=1,2", *flags]
     cli(*command)
     [old] = rows()
     assert "Nothing moved" in cli("rescore") and len(rows()) == 1
@@ -55,6 +55,7 @@ def test_a_new_alias_is_applied_as_a_new_run_would(server, cli, demo, monkeypatc
     [new] = [row for row in rows() if row["run"] != old["run"]]
     assert f"Acc {old['acc']} to {new['acc']}" in printed and len(server.bodies) == asked
     assert float(new["acc"]) > float(old["acc"]) and new["prompt_tokens"] == old["prompt_tokens"]
+    assert new["cost_per_1000"] == old["cost_per_1000"] != ""
     rescored = lines_of(new, "predictions.jsonl")
     cli(*command)
     assert len(rows()) == 2 and lines_of(new, "predictions.jsonl") == rescored
