@@ -72,16 +72,18 @@ def test_curves_are_chosen_by_dataset_and_model(store, cli):
 
 def test_cost_is_drawn_for_the_standard_runs_that_have_one(store, cli):
     store("unpriced")
+    cli("train", "bm25-vote", "--name", "vote")
+    cli("run", "--model", "trained/vote")
     assert "--price" in cli("plot", "cost", "--out", "a.svg", status=2)
-    for model, right, cost in (("dear", 16, 40.0), ("free", 4, 0.0), ("hub/<b>&amp;", 8, 0.25)):
-        store(model, right, cost_per_1000=cost)
+    for model, right, cost in (("dear", 16, 40.0), ("gift", 0, 0.0), ("hub/<b>&amp;", 8, 0.25)):
+        store(model, right, cost_per_1000=cost, decode="free")
     store("cheat", variant="oracle", cost_per_1000=1.0)
     cli("plot", "cost", "--metric", "case_acc", "--out", "a.svg")
     legend = [text for text in texts("a.svg") if text[1:3] == ". "]
-    assert legend == ["1. free", "2. <b>&amp;", "3. dear"]
+    assert legend == ["1. vote, trained", "2. gift", "3. <b>&amp;", "4. dear"]
     assert "Cost of 1,000 cases, logarithmic" in texts("a.svg")
     places = re.findall(r'translate\(10,([\d.]+)\)"[^>]*>\d\. ', Path("a.svg").read_text())
-    assert len(places) == 3 and min(map(float, places)) > HEIGHT  # the key is under the chart
+    assert len(places) == 4 and min(map(float, places)) > HEIGHT  # the key is under the chart
     assert "dear: 100.0 at a cost of 40" in Path("a.svg").read_text()
 
 

@@ -1,7 +1,7 @@
 """Score against the cost of 1,000 cases."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from math import ceil, floor, log10
 
@@ -27,11 +27,15 @@ WIDTH, HEIGHT = 460, 280
 WIDE_RANGE = 20  # from this ratio of the dearest to the cheapest, the axis is logarithmic
 
 
-def cost_panels(league: Sequence[Row], metric: str) -> list[Panel]:
-    """One panel of the league's standard rows that have a cost, or none."""
-    rows = [row for row in league if row[COST] is not None and not row["standing"]]
+def cost_panels(league: Sequence[Row], free: Collection[str], metric: str) -> list[Panel]:
+    """One panel if a standard row has a cost. The runs named as `free` join it at no cost."""
+    standard = [row for row in league if not row["standing"]]
+    rows = [row for row in standard if row[COST] is not None]
     if not rows:
         return []
+    rows += [row | {COST: 0} for row in standard if row[COST] is None and row["run"] in free]
+    # Beside a cost, the default way of decoding would read as "free of charge".
+    rows = [row | {"decode": ""} if row["decode"] == "free" else row for row in rows]
     rows.sort(key=lambda row: (row[COST], -row[metric]))
     keys = varying(rows) or ["model"]
     models = list(dict.fromkeys(row["model"] for row in rows))
@@ -62,7 +66,10 @@ def _powers_of_ten(costs: Sequence[float]) -> tuple[float, ...]:
 def _spec(metric: str, ticks: tuple[float, ...]) -> Spec:
     x = alt.X("cost:Q", title="Cost of 1,000 cases")
     if ticks:  # unlike log, symlog has a place for a model that is free
-        x = x.scale(type="symlog", constant=ticks[0], padding=16, nice=False, zero=False)
+        least, most = ticks[0], ticks[-1]
+        x = x.scale(
+            type="symlog", constant=least, domainMax=most, padding=16, nice=False, zero=False
+        )
         x = x.axis(values=[0, *ticks], format=",~r").title("Cost of 1,000 cases, logarithmic")
     else:
         x = x.scale(padding=16, nice=False).axis(tickCount=5, format=",~r")
@@ -76,6 +83,7 @@ def _spec(metric: str, ticks: tuple[float, ...]) -> Spec:
     # The key is drawn from the data too, as its entries share colours.
     key = dots.transform_window(line="row_number()").encode(x=alt.value(0))
     below = alt.ExprRef(f"{HEIGHT} + 40 + 15 * datum.line")
+    by_turns = alt.ExprRef("datum.number % 2 ? -7 : 9")  # or neighbours' numbers would overlap
     return spec_of(
         key.mark_circle(y=below, size=70, opacity=1, aria=False).encode(colour),
         key.mark_text(
@@ -86,7 +94,7 @@ def _spec(metric: str, ticks: tuple[float, ...]) -> Spec:
             score_axis(metric, "low"), colour, y2="high:Q"
         ),
         dots.mark_circle(size=70, opacity=1, href=HREF).encode(y, colour, description="words:N"),
-        dots.mark_text(align="left", dx=6, dy=-7, aria=False).encode(y, text="number:Q"),
+        dots.mark_text(align="left", dx=6, dy=by_turns, aria=False).encode(y, text="number:Q"),
         width=WIDTH,
         height=HEIGHT,
     )

@@ -14,7 +14,8 @@ def escalation_spec(metric: str) -> Spec:
     dots, alone = layer("dot").encode(x, y), layer("alone").encode(y)
     return spec_of(
         alone.mark_rule(color=GREY, strokeDash=[4, 3], aria=False),
-        alone.mark_text(align="right", x="width", dy=-8, aria=False).encode(text="words:N"),
+        # On the left, as the curve always meets this line on the right.
+        alone.mark_text(align="left", x=4, dy=-8, aria=False).encode(text="words:N"),
         dots.mark_line(color=BLUE, strokeWidth=1.6, aria=False),
         dots.mark_circle(color=BLUE, size=40, opacity=1).encode(description="words:N"),
     )

@@ -16,10 +16,11 @@ class LeagueCharts:
     def __init__(self, runs: Sequence[Run], rows: Sequence[Row]) -> None:
         self._families = curve_families(runs)
         self._published = [row for row in rows if row["source"] == "published"]
+        self._trained = {run.name for run in runs if all(part.is_trained for part in run.parts)}
 
     def panels(self, kind: str, league: Sequence[Row], metric: str) -> list[Panel]:
         if kind == "cost":
-            return cost_panels(league, metric)
+            return cost_panels(league, self._trained, metric)
         return curve_panels(league, self._published_beside(league[0]), self._families, metric)
 
     def _published_beside(self, measured: Row) -> list[Row]:

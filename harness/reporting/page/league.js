@@ -6,7 +6,7 @@ const CHART_HINTS = {
   curves:
     "Each dot is a run, with its 95% interval, and the line is the mean of the seeds. " +
     "The level lines are the best standard trained models. Choose a dot to open its run.",
-  cost: "Standard runs that have a price, with 95% intervals. The line is the best score to be had for the money.",
+  cost: "Standard runs that have a price, and trained models at no cost, with 95% intervals. The line is the best score to be had for the money.",
 };
 
 const isMeasured = (league) => league.rows[0].source === "measured";
