@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, Literal
 
 from harness.alignment import prose, structured, trimming
-from harness.alignment.catalogue import Catalogue, stem_of
+from harness.alignment.catalogue import catalogue_of, stem_of
 from harness.alignment.defendants import Defendants
 from harness.alignment.findings import NOBODY, Findings
 from harness.alignment.forms import read_outline
@@ -33,7 +33,7 @@ class Aligner:
     """Reads replies against one dataset's charges. It never sees a gold label."""
 
     def __init__(self, charges: Sequence[Charge]):
-        self._catalogue = Catalogue(charges)
+        self._catalogue = catalogue_of(tuple(charges))
 
     def resolve(self, name: str) -> str | None:
         """The listed charge that one typed name means, or None if it is off-list or ambiguous."""

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from harness.alignment.selective import CompoundName, compound_names
 from harness.alignment.text import EDGE, HAN, LETTERS, normalise, plain
@@ -80,6 +80,12 @@ class Catalogue:
     def _selections(self, stem: str) -> set[str]:
         compounds = self._compounds.get(stem[:2], ())
         return {part for compound in compounds for part in compound.selections(stem)}
+
+
+@lru_cache(maxsize=8)
+def catalogue_of(charges: tuple[Charge, ...]) -> Catalogue:
+    """Indexing the offences' names takes longer than reading a small run's replies."""
+    return Catalogue(charges)
 
 
 def stem_of(name: str) -> str:
