@@ -14,13 +14,17 @@ from harness.runs.writing import write_run
 from tests.loopback import serving
 from tests.reporting.page.awkward import FACTS, MARKUP
 
+# No page lives long enough to repay an emulated GPU or an optimising compiler.
+LEAN = ["--disable-gpu", "--disable-software-rasterizer", "--js-flags=--no-opt --no-maglev"]
+
 
 @pytest.fixture(scope="module")
 def module_tab():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
+    # The shell draws the same pages, and spends no time on a window around them.
+    if not (chromium := shutil.which("chromium-headless-shell") or shutil.which("chromium")):
+        pytest.skip("needs chromium-headless-shell or chromium on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=LEAN)
         yield browser.new_page(offline=True)
 
 
