@@ -100,7 +100,7 @@ def _suite(run: Run, changes: Mapping[str, Any]) -> dict[str, Any]:
 def _prices(run: Run) -> dict[str, list[float]]:
     """Those behind the row's cost, which the command that last wrote it may not have given."""
     return {
-        spec: [price[kind] for kind in ("input", "output", "cached") if price[kind] is not None]
+        spec: [one for one in map(price.get, ("input", "output", "cached")) if one is not None]
         for spec, price in run.info.prices.items()
     }
 
