@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from harness.cases import Case, Dataset, Prediction
 from harness.datasets import load_dataset
 from harness.errors import InputError
+from harness.models.architectures import find_architecture
 from harness.progress import note
 from harness.reporting.comparison import compare_runs
 from harness.reporting.leaderboard import COLUMNS, leaderboard_rows, write_leaderboard
@@ -23,7 +24,6 @@ from harness.runs.rescoring import rescore as rescore_run
 from harness.runs.results import find_run, read_runs
 from harness.runs.running import Evaluation
 from harness.runs.settings import RunSettings, Spec
-from harness.runs.train import TrainSettings
 from harness.runs.train import train as train_by_name
 
 __all__ = [
@@ -77,10 +77,11 @@ def rescore(
     return _rows([rescored.after], Path(results))
 
 
-def train(architecture: str, dataset: str | Path, **settings: Any) -> str:
-    """Train a model, and return the spec that runs it."""
-    folder, _ = train_by_name(architecture, TrainSettings.parse(settings | {"dataset": dataset}))
-    return f"trained/{folder.path.name}"
+def train(architecture: str, dataset: str | Path, **settings: Any) -> str | list[str]:
+    """Train a model, and return the spec that runs it: one for each seed, if those are a list."""
+    trained = train_by_name(find_architecture(architecture), settings | {"dataset": dataset})
+    specs = [f"trained/{folder.path.name}" for folder, _ in trained]
+    return specs if isinstance(settings.get("seed"), list | tuple | range) else specs[0]
 
 
 def predict(

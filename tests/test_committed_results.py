@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from harness.datasets import load_dataset
-from harness.models.folder import model_folders
+from harness.models.training.folder import model_folders
 from harness.runs.results import read_runs
 from harness.scoring import point_scores
 

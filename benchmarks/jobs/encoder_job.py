@@ -15,9 +15,9 @@ from harness.datasets import load_dataset
 from harness.hardware import choose_device
 from harness.models.architectures import complete_recipe, find_architecture
 from harness.models.base import Item, Task
-from harness.models.items import items_of
+from harness.models.inputs.items import items_of
 from harness.models.recipe import Recipe
-from harness.models.selection import unlabelled
+from harness.models.training.selection import unlabelled
 
 TRAINING_CASES, TEST_CASES = 192, 128
 PLAIN_DEFENDANTS, PLAIN_LENGTH = 12, 500

@@ -7,7 +7,7 @@ from rank_bm25 import BM25Okapi
 from stopwatch import timed
 
 from harness.datasets import load_dataset
-from harness.models.passages import clauses_of
+from harness.models.inputs.passages import clauses_of
 from harness.retrievers import best
 from harness.retrievers.bm25 import Bm25Index, segment
 

@@ -12,8 +12,9 @@ def add_flags(
     parser: argparse.ArgumentParser,
     options: type[Options],
     only: Collection[str] | None = None,
-    with_defaults: bool = True,
+    computed_defaults: bool = False,
 ) -> None:
+    """Where defaults are computed, none is shown, and every switch has a `--no-` form."""
     for name, field in options.model_fields.items():
         if only is not None and name not in only:
             continue
@@ -21,18 +22,14 @@ def add_flags(
         choices = [c for kind in kinds if get_origin(kind) is Literal for c in get_args(kind)]
         how: dict[str, Any] = {"choices": choices} if choices else {"metavar": "VALUE"}
         if bool in kinds:
-            how = {
-                "action": argparse.BooleanOptionalAction if type(None) in kinds else "store_true"
-            }
+            is_switch = field.default is False and not computed_defaults
+            how = {"action": "store_true" if is_switch else argparse.BooleanOptionalAction}
         elif get_origin(field.annotation) is tuple:
             how["action"] = "append"
         elif get_origin(field.annotation) is dict:
             how = {"action": _Pairs, "metavar": "KEY=VALUE"}
-        shown = (
-            f" (default: {field.default})"
-            if with_defaults and field.default and not field.default_factory
-            else ""
-        )
+        has_default = field.default and not (field.default_factory or computed_defaults)
+        shown = f" (default: {field.default})" if has_default else ""
         text = (field.description or "") + shown
         parser.add_argument(flag(name), default=argparse.SUPPRESS, help=text, **how)
 

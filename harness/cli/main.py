@@ -4,7 +4,8 @@ import argparse
 import gc
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 
 from harness.errors import HarnessError
@@ -39,14 +40,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="harness", description="Which model gives each defendant the right charge?"
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    parse: Callable[[], argparse.Namespace] = partial(parser.parse_args, argv)
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         if argv[:1] == [name]:  # only the chosen command pays for its imports
             command = import_module(f"harness.cli.{name}")
             command.add_arguments(subparser)
             subparser.set_defaults(execute=command.execute)
-    args = parser.parse_args(argv)
+            if hasattr(command, "parse"):
+                parse = partial(command.parse, subparser, argv[1:])
     try:
+        args = parse()
         return args.execute(args)
     except HarnessError as error:
         note(f"harness: {error}")

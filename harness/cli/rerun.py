@@ -13,7 +13,7 @@ from harness.runs.settings import RunSettings
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="its name, a unique part of it, or its folder")
-    add_flags(parser, RunSettings, only=(*CHANGEABLE, "dry_run"), with_defaults=False)
+    add_flags(parser, RunSettings, only=(*CHANGEABLE, "dry_run"), computed_defaults=True)
     add_json_flag(parser)
 
 

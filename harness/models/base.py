@@ -1,15 +1,18 @@
 """What every trainable model offers. Training, storing and predicting are written once for all."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, get_type_hints
 
 import numpy as np
 
 from harness.cases import Case, Charge, Example, Span
 from harness.models.recipe import Recipe
+from harness.plugins import blaming
 
 Arrays = dict[str, np.ndarray]
 Choice = dict[str, Any]
@@ -22,7 +25,6 @@ PROBABILITIES = (1e-30, 1 - 1e-7)
 
 @dataclass(frozen=True)
 class Task:
-    architecture: str
     recipe: Recipe
     charges: tuple[Charge, ...]
     multi_label: bool
@@ -38,6 +40,8 @@ class Item:
     defendant: str
     in_whole: Callable[[Iterable[Span]], tuple[Span, ...]] | None = None
     """Where the example is an excerpt of a case, this finds its spans in that case."""
+    is_extra: bool = False
+    """Whether it came with `--extra`."""
 
     @property
     def case(self) -> Case:
@@ -57,6 +61,13 @@ class Verdict:
 
 
 class Model(ABC):
+    """The first line of a subclass's docstring describes it on its card."""
+
+    recipe: Recipe
+    """A subclass annotates this again to name its own settings."""
+    is_adapted: ClassVar[bool] = False
+    """Whether it is a published method, changed to fit this task. Its rows then say so."""
+
     def __init__(self, task: Task, device: str | None = None, folder: Path | None = None) -> None:
         """`folder` holds what `save_assets` wrote, for a model that is already trained."""
         super().__init__()
@@ -64,6 +75,15 @@ class Model(ABC):
         self.recipe = task.recipe
         self.charge_names = [charge.name for charge in task.charges]
         self.hardware = "cpu"
+
+    @classmethod
+    def form(cls, recipe: Any) -> type["Model"]:
+        """The class that a recipe asks for, where an architecture has several."""
+        return cls
+
+    def departures(self) -> list[str]:
+        """Where this model, as it was trained, differs from its paper."""
+        return []
 
     @abstractmethod
     def fit(self, items: list[Item], dev_score: Callable[[], float], checkpoint: Path) -> None:
@@ -102,9 +122,41 @@ class Model(ABC):
         chosen[scores.argmax()] = True
         return tuple(self.charge_names[column] for column in np.flatnonzero(chosen))
 
+    def weight_of(self, item: Item) -> float:
+        return (self.recipe.extra_weight or 1.0) if item.is_extra else 1.0
+
     def targets(self, labels: Sequence[Sequence[str]]) -> np.ndarray:
         rows = [[name in charges for name in self.charge_names] for charges in labels]
         return np.array(rows, np.float32).reshape(len(labels), len(self.charge_names))
+
+
+@dataclass(frozen=True)
+class Architecture:
+    name: str
+    model_type: type[Model]
+    source: str | None = None
+    """The text of a user's file. None where the architecture is ours."""
+    path: str = ""
+
+    @property
+    def summary(self) -> str:
+        return inspect.cleandoc(self.model_type.__doc__ or "").partition("\n")[0]
+
+    @property
+    def recipe_type(self) -> type[Recipe]:
+        return get_type_hints(self.model_type)["recipe"]
+
+    def build(self, task: Task, device: str | None = None, folder: Path | None = None) -> Model:
+        return self.model_type.form(task.recipe)(task, device, folder)
+
+    def blaming(self) -> AbstractContextManager[None]:
+        """An exception in a user's code becomes one message, with its line."""
+        return blaming(self.path) if self.source else nullcontext()
+
+
+def holding(statements: dict[str, object]) -> list[str]:
+    """Those whose condition is true."""
+    return [text for text, condition in statements.items() if condition]
 
 
 def log_odds(probabilities: np.ndarray | float) -> np.ndarray:

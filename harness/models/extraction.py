@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from harness.cases import ELEMENT_KINDS, Example, Prediction, Span
-from harness.models.passages import Bounds, clause_kinds, clauses_of
+from harness.models.inputs.passages import Bounds, clause_kinds, clauses_of
 
 
 def extraction_scores(

@@ -1,67 +1,100 @@
-"""The settings of one training."""
+"""The settings of one training, and what follows from them. Each architecture extends them."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from harness.cases import Dataset
 from harness.options import Options
 
-Ablation = Literal[
-    "document-only",
-    "no-pretrained-vectors",
-    "no-class-weights",
-    "no-sentence-weighting",
-    "gru-matcher",
-]
+Values = Mapping[str, Any]
+Need = Literal["crime elements", "sentence labels", "categories", "definitions"]
+
+FEW_CASES = 500
+WRITTEN = "written"
+EXTRA_WEIGHTS = (1.0, 0.3)
 
 
 class Recipe(Options):
-    """An architecture fills in what is left unset, and refuses what it has no use for."""
-
     seed: NonNegativeInt = 0
     """seed for the first weights, the folds and the order of batches"""
     subset: Literal["easy", "hard"] | None = None
     """train and select on these cases alone"""
-    encoder: str | None = None
-    """Hugging Face id or folder of the pretrained encoder"""
-    epochs: PositiveInt | None = None
-    """passes over the training split"""
-    batch_size: PositiveInt | None = None
-    """cases per step, over all processes"""
-    learning_rate: PositiveFloat | None = None
-    """peak rate for new layers"""
-    encoder_learning_rate: PositiveFloat | None = None
-    """peak rate for the encoder"""
-    fine_tune: bool | None = None
-    """joint: train the encoder too (default: with over 500 training cases)"""
-    kept_share: float | None = Field(default=None, gt=0, le=1)
-    """joint: share of the encoder's layers, from the bottom, that it uses"""
-    frozen_share: float | None = Field(default=None, ge=0, lt=1)
-    """share of the encoder's layers, from the bottom, that stay as pretrained"""
-    shared_share: float | None = Field(default=None, ge=0, lt=1)
-    """share of the encoder's layers, from the bottom, that read a case once for all defendants"""
-    token_drop: float | None = Field(default=None, ge=0, lt=1)
-    """share of tokens that a training step hides from the layers above the frozen ones"""
-    temperature: PositiveFloat | None = None
-    """ejudge: the contrastive temperature τ"""
-    tune_rules: bool | None = None
-    """ejudge: encode the legal rules anew at every step"""
-    elements: bool | None = None
-    """encoder: also extract crime elements and classify from them"""
-    sentence_encoder: bool | None = None
-    """sentence-mtl: read sentences with the encoder in place of the word-level GRU"""
-    entity_model: str | None = None
-    """token classifier that finds the names to mask, or 'none'"""
-    ablation: Ablation | None = None
-    """sentence-mtl: leave out or swap one part"""
+    extra: tuple[str, ...] = ()
+    """a file or folder of more training cases, or 'written' for our own; repeatable"""
+    extra_weight: float | None = Field(default=None, gt=0, le=1)
+    """what an extra case counts for, beside one of the dataset's own (default: chosen on dev)"""
+
+    @classmethod
+    def defaults(cls, dataset: Dataset, asked: Values, device: str | None) -> Values:
+        """The defaults that depend on the data, the hardware or the other settings."""
+        return {}
+
+    @classmethod
+    def upgraded(cls, stored: Values) -> Values:
+        """A recipe of format 1, with what it left unsaid."""
+        return stored
+
+    @property
+    def needs(self) -> set[Need]:
+        """What the dataset must have."""
+        return set()
+
+    @property
+    def pretrained(self) -> list[str]:
+        """The Hugging Face models whose revisions are pinned."""
+        return []
+
+    @property
+    def own_variant(self) -> list[str]:
+        """Words for the architecture's own settings that set a model apart from its standard."""
+        return []
+
+    @property
+    def run_variants(self) -> tuple[str, ...]:
+        """What `harness run --variant` can ask of the finished weights."""
+        return ()
 
     @property
     def variant(self) -> list[str]:
-        """What sets its rows apart from the architecture's standard ones."""
-        parts = [
-            self.sentence_encoder and "sentence-encoder",
-            self.elements and "elements",
-            self.ablation,
-            self.subset and f"{self.subset}-only",
-        ]
-        return [part for part in parts if isinstance(part, str)]
+        subset = [f"{self.subset}-only"] if self.subset else []
+        added = {WRITTEN if source == WRITTEN else "extra" for source in self.extra}
+        return [*self.own_variant, *subset, *sorted(added)]
+
+    def candidates(self) -> list[Self]:
+        """The recipes to train. The best on held-out cases is kept, and the first wins a tie."""
+        if self.extra and self.extra_weight is None:
+            return [self.model_copy(update={"extra_weight": weight}) for weight in EXTRA_WEIGHTS]
+        return [self]
+
+    def stored(self) -> dict[str, Any]:
+        unset = set() if self.extra else {"extra"}
+        return self.model_dump(mode="json", exclude=unset, exclude_none=True)
+
+
+class NetworkRecipe(Recipe):
+    epochs: PositiveInt = 10
+    """passes over the training split"""
+    batch_size: PositiveInt = 8
+    """cases per step, over all processes"""
+    learning_rate: PositiveFloat = 1e-3
+    """peak rate for new layers"""
+    extra_order: Literal["mixed", "first"] | None = None
+    """whether extra cases are mixed into each epoch, or learned first (default: chosen on dev)"""
+
+    def candidates(self) -> list[Self]:
+        weighted = super().candidates()
+        if not self.extra or self.extra_order:
+            return weighted
+        orders = [{"extra_order": "mixed"}, {"extra_order": "first"}]
+        return [recipe.model_copy(update=order) for order in orders for recipe in weighted]
+
+
+def is_large(dataset: Dataset) -> bool:
+    return len(dataset.splits["train"]) > FEW_CASES
+
+
+def unsearched(asked: Values) -> Values:
+    """For a training that takes too long to repeat for each way of using extra cases."""
+    return {"extra_weight": 1.0, "extra_order": "mixed"} if asked.get("extra") else {}

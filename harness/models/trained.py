@@ -13,12 +13,19 @@ from safetensors.numpy import load_file
 from harness.cases import Case, Charge, Example, Prediction
 from harness.errors import InputError
 from harness.files import checksum, digest
-from harness.models.architectures import find_architecture
-from harness.models.base import Arrays, Model, Task
-from harness.models.folder import CHARGES_FILE, INFO_FILE, ModelFolder, checksums_of, reading
-from harness.models.info import member_file
-from harness.models.items import by_defendant, items_of, predictions_of
-from harness.models.seen import SeenHashes, SeenSketches
+from harness.models.base import Architecture, Arrays, Model, Task
+from harness.models.inputs.items import by_defendant, items_of, predictions_of
+from harness.models.recipe import Recipe
+from harness.models.training.folder import (
+    CHARGES_FILE,
+    INFO_FILE,
+    ModelFolder,
+    checksums_of,
+    reading,
+)
+from harness.models.training.info import member_file
+from harness.models.training.own_code import stored_architecture
+from harness.models.training.seen import SeenHashes, SeenSketches
 
 
 class TrainedModel:
@@ -37,10 +44,24 @@ class TrainedModel:
         self._seen = (SeenSketches if self.info.format_version > 1 else SeenHashes)(self._weights)
 
     @cached_property
+    def architecture(self) -> Architecture:
+        return stored_architecture(self.info.architecture, self._weights)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        recipe_type, stored = self.architecture.recipe_type, self.info.recipe
+        with reading(self._weights / INFO_FILE):
+            is_current = self.info.format_version > 1
+            return recipe_type.model_validate(
+                stored if is_current else recipe_type.upgraded(stored)
+            )
+
+    @cached_property
     def model(self) -> Model:
         info = self.info
-        task = Task(info.architecture, info.recipe, self.charges, info.multi_label, info.revisions)
-        model = find_architecture(info.architecture).load()(task, self._device, self._weights)
+        task = Task(self.recipe, self.charges, info.multi_label, info.revisions)
+        with self.architecture.blaming():
+            model = self.architecture.build(task, self._device, self._weights)
         with reading(self._weights / INFO_FILE):
             if info.choice.keys() != model.choices()[0].keys():
                 raise ValueError(f"its choice is not one that {info.architecture} makes")
@@ -79,7 +100,8 @@ class TrainedModel:
         for name in self._members:
             with reading(self._weights / name) as path:
                 model.load_weights(load_file(path))
-            members.append(model.outputs(items))
+            with self.architecture.blaming():
+                members.append(model.outputs(items))
         return [
             {key: np.mean([output[key] for output in same], axis=0) for key in same[0]}
             for same in zip(*members, strict=True)
@@ -88,7 +110,7 @@ class TrainedModel:
     def predictions(
         self, cases: Sequence[Case], outputs: Sequence[Arrays], variant: str = ""
     ) -> list[Prediction]:
-        from harness.models.calibration import confidence
+        from harness.models.training.calibration import confidence
 
         choice = self.info.choice | {"variant": variant}
         calibration = self.info.calibrations.get(variant)
@@ -110,7 +132,7 @@ class TrainedModel:
 
         Where a defendant has one charge they sum to 1. Otherwise 0.5 is the threshold.
         """
-        from harness.models.calibration import charge_scores
+        from harness.models.training.calibration import charge_scores
 
         choice = self.info.choice | {"variant": variant}
         calibration = self.info.calibrations.get(variant) or self.info.calibrations.get("")

@@ -9,10 +9,9 @@ from typing import Any
 from harness.alignment import Aligner
 from harness.cases import Case, Charge, Example, Span
 from harness.errors import InputError, did_you_mean
-from harness.models.architectures import variants_of
 from harness.models.base import Arrays
-from harness.models.folder import ModelFolder
 from harness.models.trained import TrainedModel
+from harness.models.training.folder import ModelFolder
 from harness.predictors.protocol import Label, Predictor
 from harness.progress import note
 from harness.strategies.driver.answer import Answer, resolve_charges
@@ -59,8 +58,7 @@ class Weights:
             note(f"{self.spec} cannot give {len(unknown)} of the charges, such as {unknown[0]}.")
 
     def variants(self, wanted: Sequence[str]) -> list[str]:
-        info = self.trained.info
-        offered = (STANDARD, *variants_of(info.architecture, info.recipe))
+        offered = (STANDARD, *self.trained.recipe.run_variants)
         for variant in (variant for variant in wanted if variant not in offered):
             raise InputError(
                 f'{self.spec} has no variant "{variant}".{did_you_mean(variant, offered)} '
@@ -108,8 +106,9 @@ class TrainedPredictor(Predictor):
 
     @property
     def label(self) -> Label:
-        recipe = self.weights.trained.info.recipe
-        variants = tuple(filter(None, [*recipe.variant, self.variant]))
+        trained = self.weights.trained
+        recipe, adapted = trained.recipe, trained.architecture.model_type.is_adapted and "adapted"
+        variants = tuple(filter(None, [adapted, *recipe.variant, self.variant]))
         return Label(self.weights.spec, "trained", variants=variants, seed=recipe.seed)
 
     @property

@@ -1,10 +1,9 @@
 """Which rows may be ranked with the standard ones."""
 
 import re
-from typing import get_args
 
-from harness.models.recipe import Ablation
-
+OTHER_ABLATIONS = ("document-only", "gru-matcher")
+"""The name of any other starts with "no-"."""
 STANDARD = ""
 STANDINGS = {
     STANDARD: "",
@@ -21,7 +20,7 @@ def standing_of(variant: str, is_stale: bool = False) -> str:
         return "stale"
     if "oracle" in words:
         return "oracle"
-    if any(word in get_args(Ablation) or re.fullmatch(r"no(-[a-z]+)+", word) for word in words):
+    if any(word in OTHER_ABLATIONS or re.fullmatch(r"no(-[a-z]+)+", word) for word in words):
         return "ablation"
     return STANDARD
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from harness.errors import InputError
 from harness.files import cache_folder, checksum, digest, write_text
-from harness.models.folder import ModelFolder
-from harness.models.info import member_file
+from harness.models.training.folder import ModelFolder
+from harness.models.training.info import member_file
 from harness.runs.folder import Run
 from harness.runs.info import Part
 

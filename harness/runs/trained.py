@@ -5,9 +5,8 @@ from typing import Any
 
 from harness.cases import Prediction
 from harness.errors import InputError
-from harness.models.architectures import variants_of
 from harness.models.extraction import extraction_scores
-from harness.models.folder import model_folders
+from harness.models.training.folder import model_folders
 from harness.predictors.protocol import Predictor
 from harness.predictors.trained import ORACLE, PREFIX, TrainedPredictor, Weights, spellings
 from harness.progress import note
@@ -50,9 +49,8 @@ class Vetting:
     ) -> dict[str, Any]:
         if not isinstance(predictor, TrainedPredictor):
             return {}
-        info = predictor.weights.trained.info
         details: dict[str, Any] = {"seen_in_training": self._seen[predictor.weights.spec]}
-        if ORACLE in variants_of(info.architecture, info.recipe) and not predictor.variant:
+        if ORACLE in predictor.weights.trained.recipe.run_variants and not predictor.variant:
             details["extraction"] = extraction_scores(benchmark.examples, predictions)
             for subset, f1 in details["extraction"].items():
                 levels = f"{f1['sentence']} by clause, {f1['token']} by character"

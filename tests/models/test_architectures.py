@@ -7,7 +7,7 @@ import pytest
 
 from harness.cases import Example
 from harness.models.architectures import ARCHITECTURES
-from harness.models.folder import ModelFolder
+from harness.models.training.folder import ModelFolder
 from harness.models.trained import TrainedModel
 from tests.loopback import lines_of, rows
 
@@ -161,9 +161,9 @@ def test_entities_are_masked_by_a_real_tagger():
     import torch
 
     from harness.cases import Case
-    from harness.models.frozen import EntityFinder
-    from harness.models.items import items_of
-    from harness.models.masking import masked_sentences
+    from harness.models.layers.frozen import EntityFinder
+    from harness.models.inputs.items import items_of
+    from harness.models.inputs.masking import masked_sentences
 
     finder = EntityFinder("dslim/bert-base-NER", None, torch.device("cpu"))
     case = Case("1", "Okoro met Rajeshwar Prasad in Calcutta. Then Lee ran.", ("Okoro", "Lee"))

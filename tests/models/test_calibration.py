@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from harness.models.calibration import charge_scores, confidence, fit_calibration
+from harness.models.training.calibration import charge_scores, confidence, fit_calibration
 
 
 def confidences(logits, calibration, multi_label):

@@ -9,7 +9,7 @@ import pytest
 from harness import api
 from harness.cases import Case, Example, Span
 from harness.datasets.splits import write_folder
-from harness.models.items import items_of
+from harness.models.inputs.items import items_of
 
 DEEDS = {
     "assault": "hit him with a frying pan, splitting his eyebrow",

@@ -8,7 +8,7 @@ import pytest
 from harness import api
 from harness.datasets.splits import write_folder
 from harness.errors import InputError
-from harness.models.folder import ModelFolder
+from harness.models.training.folder import ModelFolder
 from harness.models.trained import TrainedModel
 
 RELEASED = Path(__file__).parents[1] / "released/0.1.0"

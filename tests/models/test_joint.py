@@ -6,8 +6,8 @@ import pytest
 
 from harness import api
 from harness.cases import ELEMENT_KINDS, Case, Example
-from harness.models.folder import ModelFolder
-from harness.models.joint import decision
+from harness.models.training.folder import ModelFolder
+from harness.models.architectures.joint import decision
 from harness.models.trained import TrainedModel
 from harness.runs.shuffle import Shuffle
 

@@ -5,10 +5,10 @@ import pytest
 
 from harness.datasets import load_dataset
 from harness.datasets.splits import write_folder
-from harness.models.folder import ModelFolder
-from harness.models.leaks import without_leaks
+from harness.models.training.folder import ModelFolder
+from harness.models.training.leaks import without_leaks
 from harness.models.recipe import Recipe
-from harness.models.selection import folds_of
+from harness.models.training.selection import folds_of
 from harness.models.trained import TrainedModel
 
 

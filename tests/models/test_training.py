@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 
 from harness.datasets import load_dataset
 from harness.models.classifier import EncoderClassifier
-from harness.models.selection import merit
+from harness.models.training.selection import merit
 from tests.loopback import rows
 
 KILLED_AT_STEP_13 = """

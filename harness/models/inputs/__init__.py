@@ -1,0 +1,1 @@
+"""How a case is cut up before a model reads it."""

@@ -1,1 +1,0 @@
-"""`joint`: one reading of a case, and one decision for all its defendants. See docs/joint.md."""

@@ -1,0 +1,1 @@
+"""The loop, selection, checkpoints, and the folder with its card."""
