@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test benchmark lint install install-dev
+.PHONY: run test benchmark gpu-check lint install install-dev
 
 run: install
 	$(BIN)/harness run --suite llm-fewshot $(ARGS)
@@ -12,6 +12,9 @@ test: install-dev
 
 benchmark: install
 	$(BIN)/python -m benchmarks $(ARGS)
+
+gpu-check: install
+	$(BIN)/python -m benchmarks.gpu_check $(ARGS)
 
 lint: install-dev
 	$(BIN)/ruff check .

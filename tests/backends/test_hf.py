@@ -7,6 +7,7 @@ import torch
 import transformers
 from tokenizers.processors import TemplateProcessing
 
+from benchmarks.gpu_check.tiny import random_model
 from harness.backends.chat import ChatFormat
 from harness.backends.hf import attention, packed, padded
 from harness.backends.hf.backend import TransformersBackend
@@ -16,7 +17,6 @@ from harness.backends.protocol import Request
 from harness.backends.ranking import ChargeTree
 from harness.prompting.answers import AnswerForm
 from harness.runs.settings import FALLBACK_MODEL
-from tests.backends.tiny import random_model
 from tests.loopback import lines_of, rows
 
 SMOL = FALLBACK_MODEL.removeprefix("hf/")

@@ -12,6 +12,7 @@ import pytest
 import torch
 import transformers
 
+from benchmarks.gpu_check.tiny import random_model
 from harness import api, hardware
 from harness.alignment import without_thinking
 from harness.backends import make_backend, vllm
@@ -25,7 +26,6 @@ from harness.backends.ranking import ChargeTree
 from harness.errors import HarnessError
 from harness.prompting.answers import AnswerForm
 from harness.runs.settings import FALLBACK_MODEL
-from tests.backends.tiny import random_model
 from tests.loopback import rows
 
 SMOL = FALLBACK_MODEL.removeprefix("hf/")
