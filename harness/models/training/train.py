@@ -31,7 +31,7 @@ from harness.models.training.folder import (
 from harness.models.training.info import Calibration, ModelInfo, member_file
 from harness.models.training.leaks import describe_left_out, without_leaks
 from harness.models.training.own_code import keep_code
-from harness.models.training.processes import process_group, rank, wait_for_all, world_size
+from harness.models.training.processes import join_processes, rank, wait_for_all, world_size
 from harness.models.training.seen import write_seen
 from harness.models.training.selection import Fold, choose, folds_of, merit, unlabelled
 from harness.options import flag
@@ -76,8 +76,8 @@ def train_model(
         note(text)
     revisions = {name: pin_revision(name) for name in sorted(recipe.pretrained)}
     tasks = [Task(r, dataset.charges, dataset.multi_label, revisions) for r in recipe.candidates()]
+    device = join_processes(device)
     with ExitStack() as stack:
-        device = stack.enter_context(process_group(device))
         if not rank():
             stack.enter_context(_lock(folder))
             settings = repr((architecture.name, architecture.source, tasks, folds))
