@@ -78,10 +78,11 @@ def users_plugin(spec: str | Function) -> Plugin:
         own = [
             key
             for key, value in vars(module).items()
-            if inspect.isfunction(value) and value.__module__ == module.__name__
+            if (inspect.isfunction(value) or inspect.isclass(value))
+            and value.__module__ == module.__name__
         ]
         raise InputError(
-            f'{path} has no function "{name}". It has: {", ".join(own) or "none"}. '
+            f'{path} has no function or class "{name}". It has: {", ".join(own) or "none"}. '
             "Give one as FILE.py:NAME."
         )
     return Plugin(f"{path.name}:{name}", function, source)

@@ -78,7 +78,11 @@ class Network(Model, nn.Module):
     def stored(self) -> dict[str, Tensor]:
         """What training sets: the learned parameters, and statistics of the training data."""
         kept = self.state_dict(keep_vars=True)
-        buffers = {n: v for n, v in self.named_buffers() if n in kept and "encoder." not in n}
+        buffers = {
+            name: value
+            for name, value in self.named_buffers()
+            if name in kept and not name.startswith("encoder.model.")  # which is saved whole
+        }
         return {**self.learned(), **buffers}
 
     def weights(self) -> Arrays:

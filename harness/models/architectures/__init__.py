@@ -2,6 +2,7 @@
 
 import pkgutil
 from importlib import import_module
+from pathlib import Path
 
 from harness.cases import Dataset
 from harness.errors import InputError, did_you_mean
@@ -22,7 +23,8 @@ def find_architecture(spec: str) -> Architecture:
                 f"{plugin.name} is no architecture. Make it a subclass of "
                 "harness.models.network.Classifier, as in docs/training.md."
             )
-        return Architecture(plugin.name, plugin.function, plugin.source, plugin.path)
+        path = Path(spec.rpartition(":")[0]).expanduser()
+        return Architecture(plugin.name, plugin.function, plugin.source, str(path))
     if spec not in NAMES:
         raise InputError(
             f'"{spec}" is not an architecture.{did_you_mean(spec, NAMES)} '
