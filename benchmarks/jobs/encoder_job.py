@@ -16,7 +16,7 @@ from harness.hardware import choose_device
 from harness.models.architectures import complete_recipe, find_architecture
 from harness.models.base import Item, Task
 from harness.models.inputs.items import items_of
-from harness.models.recipe import Recipe
+from harness.models.layers.fine_tuning import base_encoder
 from harness.models.training.selection import unlabelled
 
 TRAINING_CASES, TEST_CASES = 192, 128
@@ -27,10 +27,10 @@ def sample(dataset: Dataset, split: str, count: int) -> list[Example]:
     return random.Random(0).sample(dataset.splits[split], count)
 
 
-def ours(dataset: Dataset, architecture: str) -> None:
-    recipe = complete_recipe(architecture, Recipe(epochs=1), dataset, None)
-    task = Task(architecture, recipe, dataset.charges, dataset.multi_label)
-    model = find_architecture(architecture).load()(task)
+def ours(dataset: Dataset, name: str) -> None:
+    architecture = find_architecture(name)
+    recipe = complete_recipe(architecture, {"epochs": 1}, dataset, None)
+    model = architecture.build(Task(recipe, dataset.charges, dataset.multi_label))
     with timed("epoch", len(dataset.splits["train"]) / TRAINING_CASES):
         model.fit(items_of(sample(dataset, "train", TRAINING_CASES)), float, Path("checkpoint"))
     with timed("inference", len(dataset.splits["test"]) / TEST_CASES):
@@ -44,7 +44,7 @@ def plain(dataset: Dataset) -> None:
     """
     from transformers import AutoModel, AutoTokenizer
 
-    name, device = complete_recipe("ejudge", Recipe(), dataset, None).encoder, choose_device()
+    name, device = base_encoder(dataset), choose_device()
     tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
     optimizer = torch.optim.AdamW(model.to(device).parameters(), 1e-5)
 

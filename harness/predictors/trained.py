@@ -107,7 +107,8 @@ class TrainedPredictor(Predictor):
     @property
     def label(self) -> Label:
         trained = self.weights.trained
-        recipe, adapted = trained.recipe, trained.architecture.model_type.is_adapted and "adapted"
+        recipe = trained.recipe
+        adapted = "adapted" if trained.architecture.model_type.is_adapted else ""
         variants = tuple(filter(None, [adapted, *recipe.variant, self.variant]))
         return Label(self.weights.spec, "trained", variants=variants, seed=recipe.seed)
 

@@ -49,7 +49,8 @@ class SentenceMtlRecipe(VectorsRecipe):
 
     @property
     def own_variant(self) -> list[str]:
-        return list(filter(None, [self.sentence_encoder and "sentence-encoder", self.ablation]))
+        reader = ["sentence-encoder"] if self.sentence_encoder else []
+        return [*reader, self.ablation] if self.ablation else reader
 
 
 class SentenceMtl(DocumentNetwork):

@@ -30,10 +30,12 @@ def run_both_ways(gru: nn.GRU, rows: Tensor, lengths: list[int]) -> Tensor:
 
 
 class _Recurrence(torch.autograd.Function):
-    """Rows are (2 directions, places, features), step by step. `counts` sequences take each step."""
+    """Rows are (2 directions, places, features), by step. `counts` sequences take each step."""
 
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, weights: Tensor, biases: Tensor, counts: list[int]) -> Any:
+    def forward(
+        ctx: Any, inputs: Tensor, weights: Tensor, biases: Tensor, counts: list[int]
+    ) -> Any:
         size, transposed, biases = weights.shape[2], weights.mT.contiguous(), biases[:, None]
         state = inputs.new_zeros(2, counts[0], size)
         kept = []

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from contextlib import nullcontext
 from pathlib import Path
-from random import Random
 
 import numpy as np
 import torch
@@ -14,7 +13,6 @@ from harness.cases import UNNAMED, Case
 from harness.models.architectures.ejudge.recipe import EJudgeRecipe
 from harness.models.architectures.ejudge.verifier import as_logits, verify
 from harness.models.base import Arrays, Choice, Item, Task, Verdict, holding
-from harness.models.inputs.items import count_alike, one_per_charge
 from harness.models.inputs.passages import clauses_of, element_evidence
 from harness.models.layers.elements import BOTH_SOURCES, ElementSelector
 from harness.models.layers.fine_tuning import FineTuned
