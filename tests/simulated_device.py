@@ -7,9 +7,12 @@ Importing this changes torch for good, so it runs in a process of its own:
 
 import runpy
 import sys
+from functools import partial
 
+import pytest
 import torch
 from torch.utils import backend_registration
+from torch.utils._pytree import tree_map_only
 
 aten = torch.ops.aten
 CPU = torch.device("cpu")
@@ -78,9 +81,8 @@ def compute(op, *args, **kwargs):
     held = [taken(value, op, place in excused) for place, value in enumerate(args)]
     named = {name: taken(value, op) for name, value in kwargs.items()}
     result = op(*held, **named)
-    if torch.Tag.inplace_view in op.tags and family is not aten.detach_:
-        with torch.no_grad(), torch.utils._mode_utils.no_dispatch():
-            torch.utils._python_dispatch.return_and_correct_aliasing(op, args, kwargs, args[0])
+    if torch.Tag.inplace_view in op.tags and family is not aten.detach_:  # its shape has changed
+        torch.utils._python_dispatch.return_and_correct_aliasing(op, args, kwargs, args[0])
     if held and result is held[0] and op._schema.is_mutable:
         return args[0]
     return result if kwargs.get("device") == CPU else placed(result)
@@ -109,22 +111,24 @@ def pack(padded, lengths, batch_first):
     return OnDevice(rows), batch_sizes
 
 
-def gru_step(from_input, from_state, state, input_bias, state_bias):
-    """Off the CPU, nn.GRU expects the device to have this."""
-    size = 2 * state.shape[1]
-    from_input, from_state = from_input + input_bias, from_state + state_bias
-    reset, update = (from_input[:, :size] + from_state[:, :size]).sigmoid().chunk(2, 1)
-    candidate = (from_input[:, size:] + reset * from_state[:, size:]).tanh()
-    return candidate.lerp(state, update), state
+def recur(op, *args):
+    """One call for all steps, as in cuDNN. Moving the tensors lets the gradients through."""
+    on_cpu = (1,) if op._overloadname == "data" else ()  # a packed sequence's batch sizes
+    for place, value in enumerate(args):
+        taken(value, op, place in on_cpu)
+    return tuple(one.to(SIM) for one in op(*tree_map_only(OnDevice, OnDevice.cpu, args)))
 
 
 kernels = torch.library.Library("aten", "IMPL")
-kernels.impl("_thnn_fused_gru_cell", gru_step, "AutogradPrivateUse1")
+for op in (aten.gru.input, aten.gru.data, aten.lstm.input, aten.lstm.data):
+    kernels.impl(op, partial(recur, op), "AutogradPrivateUse1")
 kernels.impl("_copy_from", lambda a, b, *_: compute(aten.copy_.default, b, a), "PrivateUse1")
 for maker in (aten.empty, aten.empty_strided, aten.arange, aten.eye):
     for op in (getattr(maker, name) for name in maker.overloads() if "out" not in name):
-        kernels.impl(op, lambda *a, op=op, **k: compute(op, *a, **k), "PrivateUse1")
+        kernels.impl(op, partial(compute, op), "PrivateUse1")
 
 if __name__ == "__main__":
+    with pytest.raises(RuntimeError, match="both sim:0 and the CPU"):
+        torch.ones(2, device=SIM) + torch.ones(2)
     sys.argv += ["--device", "sim"]
     runpy.run_module("benchmarks.gpu_check", run_name="__main__")

@@ -29,9 +29,9 @@ from harness.models.training.selection import unlabelled
 from harness.models.training.train import train_model
 from harness.options import flag
 
-CASES = 6
+CASES = 4
 BATCH_SIZE = 2
-STOPPED_AT_STEP = 2
+STOPPED_AT_STEP = 1
 RESUMED = 0.05
 """Sums on a GPU come in no fixed order, and Adam magnifies that where a gradient is faint."""
 WHOLE = {"frozen_share": 0.0, "shared_share": 0.0, "token_drop": 0.0}

@@ -17,12 +17,13 @@ TINY_BERT = {
     "num_hidden_layers": 2,
     "num_attention_heads": 2,
 }
+MASKED_NAMES = "a b c d e accused accomplice"
 END = "<|end|>"
 
 
 def write_encoder(folder: Path, dataset: Dataset, kind: str = "BertModel", **settings: Any) -> Path:
     """A BERT over the dataset's words."""
-    words = sorted(set(re.findall(r"\w+|\S", " ".join([*_texts(dataset), "b c d e"]).lower())))
+    words = sorted(set(re.findall(r"\w+|\S", " ".join([*_texts(dataset), MASKED_NAMES]).lower())))
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
     tokenizer = transformers.BertTokenizer({word: n for n, word in enumerate(vocabulary)})
     tokenizer.save_pretrained(folder)

@@ -1,41 +1,83 @@
-import re
+from dataclasses import replace
+from functools import cache
 
 import pytest
 
+from benchmarks.gpu_check.networks import Form
+from benchmarks.gpu_check.tiny import write_encoder
+from harness import api
+from harness.datasets.splits import write_folder
+from harness.models.architectures import find_architecture
+from harness.models.trained import TrainedModel
+from harness.models.training.folder import ModelFolder
+from harness.options import flag
+from tests.models.toy import toy_dataset
+
+BRISK = {"epochs": 6, "batch_size": 8, "learning_rate": 0.005}
+LESSONS = {
+    "ejudge": {"epochs": 8, "encoder_learning_rate": 0.003, "token_drop": 0},
+    "encoder": {"encoder_learning_rate": 0.003, "token_drop": 0},
+    "han-siamese": {"epochs": 16, "learning_rate": 0.01},
+}
+"""What an architecture needs beyond BRISK to learn the toy cases."""
+
 
 @pytest.fixture(scope="session")
-def tiny_encoder(tmp_path_factory, demo):
-    """A randomly initialised BERT over the demo's words, with a window of 64 tokens."""
-    import torch
-    from transformers import BertConfig, BertModel, BertTokenizer
+def toy():
+    return toy_dataset()
 
-    texts = [e.case.facts for split in demo.splits.values() for e in split]
-    texts += [f"{charge.name}: {charge.definition} b c d e" for charge in demo.charges]
-    words = sorted(set(re.findall(r"\w+|\S", " ".join(texts).lower())))
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
-    folder = tmp_path_factory.mktemp("encoder")
-    BertTokenizer({word: n for n, word in enumerate(vocabulary)}).save_pretrained(folder)
-    sizes = {"hidden_size": 64, "intermediate_size": 64, "max_position_embeddings": 64}
-    torch.manual_seed(0)
-    config = BertConfig(
-        vocab_size=len(vocabulary), num_hidden_layers=2, num_attention_heads=2, **sizes
-    )
-    model = BertModel(config)
-    model.embeddings.word_embeddings.weight.data *= 10  # or positions would drown the words
-    model.save_pretrained(folder)
+
+@pytest.fixture(scope="session")
+def toy_folder(tmp_path_factory, toy):
+    folder = tmp_path_factory.mktemp("data") / "toy"
+    write_folder(folder, toy.splits, toy.charges)
     return folder
 
 
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, demo, toy):
+    """A randomly initialised BERT over the demo's and the toy's words, with a window of 64."""
+    both = replace(demo, splits={**demo.splits, "toy": toy.splits["train"]})
+    both = replace(both, charges=demo.charges + toy.charges)
+    return str(write_encoder(tmp_path_factory.mktemp("encoder"), both))
+
+
+@pytest.fixture(scope="session")
+def settings_for(tiny_encoder):
+    """Settings under which an architecture learns the toy cases, offline."""
+
+    def settings(architecture, **changed):
+        known = find_architecture(architecture).recipe_type.model_fields
+        brisk = {key: value for key, value in BRISK.items() if key in known}
+        own = brisk | LESSONS.get(architecture, {}) | changed
+        return Form(architecture, own).asked(tiny_encoder)
+
+    return settings
+
+
 @pytest.fixture
-def flags_for(tiny_encoder):
-    def flags(architecture):
-        if architecture in ("tfidf-svm", "bm25-vote"):
-            return []
-        rates = ["--encoder", tiny_encoder, "--learning-rate", 0.003, "--epochs", 14]
-        if architecture in ("ejudge", "encoder"):
-            return [*rates, "--encoder-learning-rate", 0.003]
-        # These models keep their encoder frozen, so a random one would give them little to learn.
-        vectors = ["--encoder", "sentence-transformers/all-MiniLM-L6-v2", "--entity-model", "none"]
-        return [*vectors, "--epochs", 16 if architecture == "han-siamese" else 8]
+def flags_for(settings_for):
+    def flags(architecture, **changed):
+        pairs = settings_for(architecture, **changed).items()
+        return [flag(key) if value is True else f"{flag(key)}={value}" for key, value in pairs]
 
     return flags
+
+
+@pytest.fixture(scope="session")
+def toy_models(tmp_path_factory):
+    return tmp_path_factory.mktemp("models")
+
+
+@pytest.fixture(scope="session")
+def taught(toy_folder, toy_models, settings_for):
+    """Opens a model that has learned the toy cases. Each is trained once for all tests."""
+
+    @cache
+    def train(architecture, **changed):
+        name = "-".join([architecture, *changed])
+        settings = settings_for(architecture, **changed)
+        api.train(architecture, toy_folder, name=name, models=toy_models, **settings)
+        return ModelFolder(toy_models / name)
+
+    return lambda architecture, **changed: TrainedModel(train(architecture, **changed))

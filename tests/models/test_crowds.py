@@ -95,7 +95,7 @@ def test_each_of_500_defendants_gets_their_own_charge(demo):
     ],
 )
 def test_work_grows_linearly_with_the_defendants(demo, tiny_encoder, architecture, settings):
-    settings = {} if settings is None else {"encoder": str(tiny_encoder), "epochs": 1, **settings}
+    settings = {} if settings is None else {"encoder": tiny_encoder, "epochs": 1, **settings}
 
     def calls(count):
         example = crowd(count)

@@ -8,8 +8,8 @@ import pytest
 from harness import api
 from harness.datasets.splits import write_folder
 from harness.errors import InputError
-from harness.models.training.folder import ModelFolder
 from harness.models.trained import TrainedModel
+from harness.models.training.folder import ModelFolder
 
 RELEASED = Path(__file__).parents[1] / "released/0.1.0"
 MODEL = Path("trained_models/bm25-vote-demo")

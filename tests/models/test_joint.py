@@ -4,27 +4,28 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import api
+from benchmarks.gpu_check.tiny import write_chat_model
 from harness.cases import ELEMENT_KINDS, Case, Example
-from harness.models.training.folder import ModelFolder
+from harness.datasets.splits import write_folder
 from harness.models.architectures.joint import decision
-from harness.models.trained import TrainedModel
+from harness.models.inputs.items import items_of
+from harness.models.training.selection import unlabelled
 from harness.runs.shuffle import Shuffle
+from tests.models.toy import DEEDS, bare
+from tests.models.trained import load
 
 
-@pytest.fixture(scope="module", params=["frozen", "fine-tuned"])
-def models(request, tmp_path_factory, tiny_encoder):
-    folder = tmp_path_factory.mktemp("models")
-    frozen = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "entity_model": "none"}
-    tuned = {"fine_tune": True, "encoder": str(tiny_encoder), "kept_share": 1, "frozen_share": 0.5}
-    settings = frozen if request.param == "frozen" else tuned
-    api.train("joint", "demo", name="ours", models=folder, epochs=2, **settings)
-    return folder
+@pytest.fixture(params=[{}, {"fine_tune": True}], ids=["frozen", "fine-tuned"])
+def trained(request, taught):
+    return taught("joint", **request.param)
 
 
-@pytest.fixture
-def trained(models):
-    return TrainedModel(ModelFolder(models / "ours"))
+def test_its_network_learns_without_the_n_grams(trained, toy):
+    examples = toy.splits["test"]
+    items, outputs = items_of(examples), trained.outputs(unlabelled(examples))
+    gold = [toy.charge_names.index(item.charges[0]) for item in items]
+    for view in ("passages", "whole"):
+        assert np.mean(np.argmax([output[view] for output in outputs], axis=1) == gold) > 0.8, view
 
 
 def test_neither_names_nor_their_order_reach_it(trained, demo):
@@ -44,7 +45,7 @@ def test_neither_names_nor_their_order_reach_it(trained, demo):
         assert shuffle.restore(shuffled).charges == trained.predict([case])[0].charges
 
 
-def test_every_defendant_gets_evidence_and_a_confidence(cli, models, trained, demo):
+def test_every_defendant_gets_evidence_and_a_confidence(trained, demo):
     case = demo.splits["test"][0].case
     odd = [
         replace(case, facts=case.facts * 12, sentences=()),  # several windows
@@ -58,29 +59,30 @@ def test_every_defendant_gets_evidence_and_a_confidence(cli, models, trained, de
             for span in prediction.evidence[name]:
                 assert 0 <= span.start < span.end <= len(shown.facts)
                 assert span.label in ELEMENT_KINDS
-    Path("case.txt").write_text(case.facts)
-    printed = cli("predict", "case.txt", "--model", "trained/ours", "--models", models)
+
+
+def test_predict_prints_the_confidence(cli, taught, toy, toy_models):
+    taught("joint")
+    Path("case.txt").write_text(toy.splits["test"][0].case.facts)
+    printed = cli("predict", "case.txt", "--model", "trained/joint", "--models", toy_models)
     assert "(confidence " in printed
 
 
-def test_with_charges_alone_its_evidence_is_labelled_by_charge(cli, demo, flags_for):
-    from harness.datasets.splits import write_folder
-
-    bare = {
-        split: [Example(example.case, example.charges) for example in examples]
-        for split, examples in demo.splits.items()
-    }
-    write_folder(Path("bare"), bare, [replace(charge, definition="") for charge in demo.charges])
-    cli("train", "joint", "--dataset", "bare", *flags_for("joint"), "--epochs", 4)
-    trained = TrainedModel(ModelFolder(Path("trained_models/joint-bare")))
-    assert trained.info.dev_scores["acc"] > 3 * 100 / len(demo.charges)
-    for prediction in trained.predict([example.case for example in demo.splits["test"]]):
-        for name, charges in prediction.charges.items():
-            assert {span.label for span in prediction.evidence[name]} == set(charges)
+def test_with_charges_alone_its_evidence_is_labelled_by_charge(cli, toy, flags_for):
+    splits = {split: bare(examples) for split, examples in toy.splits.items()}
+    write_folder(Path("bare"), splits, [replace(charge, definition="") for charge in toy.charges])
+    cli("train", "joint", "--dataset", "bare", *flags_for("joint", epochs=2))
+    examples = toy.splits["test"]
+    predictions = load("joint-bare").predict([example.case for example in examples])
+    for example, prediction in zip(examples, predictions, strict=True):
+        for name, (charge,) in example.charges.items():
+            spans, facts = prediction.evidence[name], example.case.facts
+            assert {span.label for span in spans} == {charge}
+            assert any(f"{name} {DEEDS[charge]}" in facts[s.start : s.end] for s in spans)
 
 
-def test_an_encoder_that_cannot_be_split_is_refused(cli):
-    flags = ["--fine-tune", "--encoder", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+def test_an_encoder_that_cannot_be_split_is_refused(cli, toy):
+    flags = ["--fine-tune", "--encoder", write_chat_model(Path("llama"), toy)]
     assert "--no-fine-tune" in cli("train", "joint", *flags, status=2)
 
 

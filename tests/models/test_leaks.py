@@ -5,19 +5,12 @@ import pytest
 
 from harness.datasets import load_dataset
 from harness.datasets.splits import write_folder
+from harness.models.recipe import Recipe
+from harness.models.trained import TrainedModel
 from harness.models.training.folder import ModelFolder
 from harness.models.training.leaks import without_leaks
-from harness.models.recipe import Recipe
 from harness.models.training.selection import folds_of
-from harness.models.trained import TrainedModel
-
-
-def twins(examples):
-    """The same cases under other ids, with one more word."""
-    return tuple(
-        replace(e, case=replace(e.case, id=f"twin-{e.case.id}", facts=f"{e.case.facts} Indeed."))
-        for e in examples
-    )
+from tests.models.toy import twins
 
 
 def cases_of(examples):

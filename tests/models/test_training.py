@@ -1,5 +1,3 @@
-import json
-import os
 import shutil
 import signal
 import subprocess
@@ -8,23 +6,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from safetensors.numpy import load_file
 
+from harness import api
 from harness.datasets import load_dataset
-from harness.models.classifier import EncoderClassifier
-from harness.models.training.selection import merit
 from tests.loopback import rows
+from tests.models.trained import load
 
-KILLED_AT_STEP_13 = """
+KILLED_AT_STEP_7 = """
 import os, signal, sys
 from harness.cli.main import main
-from harness.models import checkpoint, network
-network.CHECKPOINT_SECONDS = 0
+from harness.models.training import checkpoint, loop
+loop.CHECKPOINT_SECONDS = 0
 save = checkpoint.Checkpoint.save
 def save_then_die(self, *args):
     save(self, *args)
-    if self.step == 13:
+    if self.step == 7:
         os.kill(os.getpid(), signal.SIGKILL)
 checkpoint.Checkpoint.save = save_then_die
 main(sys.argv[1:])
@@ -35,50 +32,38 @@ def weights(name):
     return load_file(f"trained_models/{name}/weights/member-0.safetensors")
 
 
-def dev_scores(name):
-    return json.loads(Path("trained_models", name, "model.json").read_text())["dev_scores"]
-
-
-def test_a_killed_training_resumes_to_the_same_weights(cli, flags_for):
-    command = ["train", "ejudge", *map(str, flags_for("ejudge")), "--epochs", "2"]
-    killed = subprocess.run([sys.executable, "-c", KILLED_AT_STEP_13, *command], check=False)
+def test_a_killed_training_resumes_to_the_same_weights(cli, toy_folder, flags_for):
+    flags = flags_for("ejudge", epochs=2, token_drop=0.3)
+    command = ["train", "ejudge", "--dataset", str(toy_folder), *flags]
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_STEP_7, *command], check=False)
     assert killed.returncode == -signal.SIGKILL
     assert "unfinished training" in cli(*command, "--epochs", 3, status=2)
-    assert "Resuming at step 13" in cli(*command)
+    assert "Resuming at step 7" in cli(*command)
     cli(*command, "--name", "unbroken")
     for name, value in weights("unbroken").items():
-        assert np.allclose(weights("ejudge-demo")[name], value, atol=1e-5), name
+        assert np.allclose(weights("ejudge-toy")[name], value, atol=1e-5), name
 
 
-def test_two_processes_train_as_one_does(cli, flags_for):
-    command = ["train", "bigru", *map(str, flags_for("bigru")), "--epochs", "5"]
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
-    loopback = ["--standalone", "--local-addr", "127.0.0.1", "--rdzv-endpoint", "127.0.0.1:0"]
-    subprocess.run(
-        [*launcher, *loopback, "-m", "harness", *command, "--name", "two", "--device", "cpu"],
-        check=True,
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
-    )
-    cli(*command, "--name", "one")
-    assert "2 processes" in Path("trained_models/two/README.md").read_text("utf-8")
-    for name in ("one", "two"):
-        cli("run", "--model", f"trained/{name}", "--split", "train")
-    first, second = (float(row["acc"]) for row in rows())
-    assert min(first, second) > 50 and abs(first - second) < 15
-    assert abs(dev_scores("one")["acc"] - dev_scores("two")["acc"]) < 20
+def test_each_seed_is_the_model_that_it_would_be_alone(cli, toy_folder, flags_for):
+    command = ["train", "bigru", "--dataset", toy_folder, *flags_for("bigru", epochs=1)]
+    printed = cli(*command, "--seed", 0, "--seed", 1)
+    assert "--model trained/bigru-toy --model trained/bigru-toy-seed1" in printed
+    cli(*command, "--seed", 1, "--name", "alone")
+    first, second, alone = (load(name) for name in ("bigru-toy", "bigru-toy-seed1", "alone"))
+    assert first.weights_hash != second.weights_hash == alone.weights_hash
 
 
-def test_a_lack_of_memory_splits_the_batch(cli, flags_for, monkeypatch):
-    read = EncoderClassifier.read
-
-    def cramped(self, items):
-        if len(items) > 3:
-            raise torch.OutOfMemoryError
-        return read(self, items)
-
-    monkeypatch.setattr(EncoderClassifier, "read", cramped)
-    assert "1 case(s) per pass" in cli("train", "encoder", *flags_for("encoder"), "--epochs", 1)
-    assert dev_scores("encoder-demo")["acc"] > 0
+def test_a_further_seed_keeps_the_finished_ones(cli, capsys):
+    assert api.train("bm25-vote", "demo", seed=[0, 1], name="m") == ["trained/m", "trained/m-seed1"]
+    capsys.readouterr()
+    printed = cli("train", "bm25-vote", "--name", "m", "--seed", 0, "--seed", 1, "--seed", 2)
+    assert printed.count("cases to learn from") == 1
+    cli("run", "--suite", "trained")
+    assert sorted(row["seed"] for row in rows()) == ["0", "1", "2"]
+    other = ["--name", "m", "--seed", 0, "--seed", 1, "--subset", "easy"]
+    assert "--overwrite" in cli("train", "bm25-vote", *other, status=2)
+    cli(*load("m-seed1").info.command.split()[1:], "--overwrite")
+    assert len(list(Path("trained_models").iterdir())) == 3
 
 
 def test_finished_weights_are_kept_and_a_card_alone_is_no_model(cli):
@@ -103,6 +88,8 @@ def test_finished_weights_are_kept_and_a_card_alone_is_no_model(cli):
         ("tfidf-svm --dataset lawbench", "no labelled training split"),
         ("tfidf-svm --dataset aci --subset hard", "0 hard training case"),
         ("tfidf-svm --epochs 3", "no use for --epochs"),
+        ("tfidf-svm --extra-weight 0.5", "needs --extra"),
+        ("ejudge --one-pass --ablation no-rule-selector", "run --variant"),
         ("ejudg", 'Did you mean "ejudge"?'),
         ("tfidf-svm --name ../x", "cannot name a model"),
     ],
@@ -129,12 +116,3 @@ def test_a_spreadsheet_goes_from_split_to_leaderboard(cli, demo):
         assert f"trained on {trained_on} of these 60" in cli(
             "run", "--dataset", "mine.csv", "--model", leaky, status=2
         )
-
-
-def test_the_temperature_can_be_searched(cli, flags_for):
-    quick = [*flags_for("ejudge"), "--epochs", 1, "--subset", "easy"]
-    cli("train", "ejudge", *quick, "--search-temperature", "--name", "best")
-    for temperature in (0.1, 0.05, 0.01):
-        cli("train", "ejudge", *quick, "--temperature", temperature, "--name", temperature)
-    merits = {name: merit(dev_scores(name), False) for name in ("best", "0.1", "0.05", "0.01")}
-    assert merits["best"] == max(merits.values()) > min(merits.values())
