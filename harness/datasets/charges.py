@@ -90,3 +90,24 @@ def listed_names(charges: Sequence[Charge]) -> dict[str, str]:
 def _plainness(label: str) -> tuple[bool, bool, int, str]:
     """Of a charge's spellings, the best has its 罪, no odd letters and no full stop or capitals."""
     return label.endswith("罪"), unicodedata.is_normalized("NFKC", label), -len(label), label
+
+
+def read_charge_table(path: Path, charges: Sequence[str]) -> dict[str, list[str]]:
+    """Each column of a table that has a row for each of `charges`, in their order."""
+    rows: dict[str, dict[str, str]] = {}
+    for record in read_records(path, _HEADER, _keyed_charges):
+        key = record.key("name") or record.key("charges")
+        if not key or not (name := record.text(key)):
+            raise record.error('no value under "name". Each row needs the name of a charge.')
+        if spelling(name) in rows:
+            raise record.error(f"the charge {quoted(name)} is listed twice. Keep one.")
+        rows[spelling(name)] = {c: record.text(c) for c in record.fields if c and c != key}
+    if missing := [name for name in charges if spelling(name) not in rows]:
+        raise InputError(
+            f"{path}: there is no row for {quoted(missing[0])}. Each charge needs one."
+        )
+    used = [rows[spelling(name)] for name in charges]
+    columns = dict.fromkeys(column for row in used for column, cell in row.items() if cell)
+    if not columns:
+        raise InputError(f"{path}: it holds only the charges' names. Add a column.")
+    return {column: [row.get(column, "") for row in used] for column in columns}

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 import numpy as np
+import torch
 
 from benchmarks.gpu_check.bench import in_float32
 from benchmarks.gpu_check.networks import gradients_of, without_noise
@@ -15,7 +16,12 @@ from harness.models.training.processes import rank
 
 
 def steady_gradients(network, batch, step=0):
-    with without_noise(network), patch.object(two_passes, "ANNOTATED_SHARE", 1):
+    with (
+        without_noise(network),
+        patch.object(two_passes, "ANNOTATED_SHARE", 1),
+        patch.object(torch, "bernoulli", torch.round),
+        patch.object(torch, "multinomial", lambda chances, _: chances.argmax(1, keepdim=True)),
+    ):
         gradients.find_gradients(network, batch, step)
     unused = {name: np.zeros(value.shape) for name, value in network.learned().items()}
     return unused | {name: value.copy() for name, value in gradients_of(network).items()}
