@@ -59,7 +59,7 @@ class TfidfSvm(Model):
 
     def _training_set(self, items: list[Item]) -> TrainingSet:
         """Choose the features. An extra case with no sentence labels is one long sentence."""
-        by_sentence = learns_by_sentence(items, self.task.multi_label)
+        by_sentence = self.reads_sentences(items)
         items = [as_one_sentence(item) if by_sentence else item for item in items]
         chinese = sum(bool(CHINESE.search(item.case.facts)) for item in items) > len(items) / 2
         self._weights = {"by_sentence": np.array([by_sentence]), "chinese": np.array([chinese])}
@@ -97,6 +97,9 @@ class TfidfSvm(Model):
             "Features are character n-grams for Chinese, and words otherwise. A defendant's own "
             "clauses are a second set of features."
         ]
+
+    def reads_sentences(self, items: list[Item]) -> bool:
+        return learns_by_sentence(items, self.task.multi_label)
 
     def analysis(self, chinese: bool) -> dict[str, Any]:
         return {"analyzer": "char", "ngram_range": (1, 3)} if chinese else {"ngram_range": (1, 2)}

@@ -61,11 +61,15 @@ class BiGru(nn.Module):
         return self.over(inputs.rows(), inputs.lengths)
 
     def over(self, rows: Tensor, lengths: list[int]) -> States:
-        """Read sequences whose rows follow each other."""
-        if rows.is_cpu:
-            return States.of(run_both_ways(self.gru, rows, lengths), lengths)
-        packed = pack_padded_sequence(States.of(rows, lengths).values, lengths, True, False)
-        return States(pad_packed_sequence(self.gru(packed)[0], batch_first=True)[0], lengths)
+        return both_ways(self.gru, rows, lengths)
+
+
+def both_ways(gru: nn.GRU, rows: Tensor, lengths: list[int]) -> States:
+    """Read sequences whose rows follow each other."""
+    if rows.is_cpu:
+        return States.of(run_both_ways(gru, rows, lengths), lengths)
+    packed = pack_padded_sequence(States.of(rows, lengths).values, lengths, True, False)
+    return States(pad_packed_sequence(gru(packed)[0], batch_first=True)[0], lengths)
 
 
 class GlobalAttention(nn.Module):

@@ -11,21 +11,23 @@ from harness.models.base import Arrays, Choice
 # The first of each wins a tie.
 WHOLE = (0.5, 0.25, 0.0)
 NGRAMS = (3.0, 2.0, 4.0, 1.0, 0.0)
+DOCUMENTS = (2.0, 4.0, 0.0)
 COMPANY = (0.25, 0.5, 0.0)
 THRESHOLDS = (0.0, 0.25, -0.25, 0.5, -0.5, 1.0, -1.0, -1.5, -2.0)
 
 
-def choices(multi_label: bool) -> list[Choice]:
+def choices(multi_label: bool, document_view: bool) -> list[Choice]:
     last = {"threshold": THRESHOLDS} if multi_label else {"company": COMPANY}
-    grid = {"whole": WHOLE, "ngrams": NGRAMS} | last
+    documents = {"documents": DOCUMENTS} if document_view else {}
+    grid = {"whole": WHOLE, "ngrams": NGRAMS} | documents | last
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
 def blend(output: Arrays, choice: Choice) -> np.ndarray:
     """A logit for each charge."""
     neural = (1 - choice["whole"]) * output["passages"] + choice["whole"] * output["whole"]
-    company = choice.get("company", 0) * output.get("company", 0)
-    return neural + choice["ngrams"] * output["ngrams"] + company
+    others = [view for view in ("ngrams", "documents", "company") if view in choice]
+    return sum((choice[view] * output[view] for view in others), neural)
 
 
 def company_odds(cases: Sequence[np.ndarray]) -> np.ndarray:

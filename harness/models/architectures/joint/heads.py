@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from harness.cases import Case
 from harness.models.architectures.joint.readers import Reading
 from harness.models.inputs.passages import NONE, Bounds, names_in, subjects_of
+from harness.models.layers.attention import States, both_ways
 
 WIDTH = 256
 RELATIONS = 16
@@ -19,8 +21,8 @@ SEVERAL_CHARGES_TEMPERATURE = 0.3
 
 @dataclass(frozen=True)
 class Logits:
-    kinds: Tensor  # (defendants, passages, kinds + 1)
-    by_passage: Tensor  # (passages, charges)
+    kinds: Tensor  # (defendants, passages, kinds + 1), padded
+    by_passage: States  # (cases, passages, charges)
     passages: Tensor  # (defendants, charges): by_passage, pooled over each one's evidence
     whole: Tensor  # (defendants, charges): from the case, the name and the evidence together
 
@@ -53,29 +55,44 @@ class Heads(nn.Module):
         nn.init.normal_(self.relation.weight, std=0.3)
         nn.init.zeros_(self.by_passage.weight)
 
-    def forward(self, reading: Reading, related: Tensor) -> Logits:
-        passages, names = reading.passages, reading.names
+    def forward(self, readings: list[Reading], related: Tensor) -> Logits:
+        """`related` is (defendants, passages), padded, for all the cases' defendants in turn."""
+        lengths = [len(reading.passages) for reading in readings]
+        cases = [row for row, reading in enumerate(readings) for _ in range(len(reading.names))]
+        case_of = related.new_tensor(cases)
+        names = torch.cat([reading.names for reading in readings])
+        padded = States.of(torch.cat([reading.passages for reading in readings]), lengths)
+        passages = padded.values  # (cases, passages, hidden)
         pairs = F.gelu(
-            self.passage_projection(self.dropout(passages))
+            self.passage_projection(self.dropout(passages))[case_of]
             + self.name_projection(self.dropout(names))[:, None]
             + self.relation(related)
         )
-        kinds = self.kind(torch.cat([pairs, self.gru(pairs)[0]], dim=-1))
+        own_pairs = States(pairs, [lengths[row] for row in cases])
+        in_context = both_ways(self.gru, own_pairs.rows(), own_pairs.lengths).values
+        kinds = self.kind(torch.cat([pairs, in_context], dim=-1))
+
+        is_real = own_pairs.is_real()
+        sizes = pad_sequence([reading.sizes for reading in readings], batch_first=True)
         evidence = 1 - kinds.softmax(-1)[..., NONE].detach() + LEAST_WEIGHT
-        weights = evidence * reading.sizes + LEAST_WEIGHT  # (defendants, passages)
-        own = weights @ passages / weights.sum(1, keepdim=True)
-        case = (reading.sizes @ passages / reading.sizes.sum()).expand_as(own)
+        weights = is_real * (evidence * sizes[case_of] + LEAST_WEIGHT)  # (defendants, passages)
+        case, own = _mean(passages, sizes)[case_of], _mean(passages[case_of], weights)
         whole = self.whole(self.dropout(torch.cat([case, names, own], dim=-1)))
         by_passage = self.by_passage(self.dropout(passages))
         if self._multi_label:  # a passage counts in full for whomever it concerns most
-            pooled = _pool(by_passage, evidence / evidence.amax(0), SEVERAL_CHARGES_TEMPERATURE)
+            rows = case_of[:, None].expand_as(evidence)
+            most = torch.zeros_like(sizes).scatter_reduce(0, rows, evidence, "amax")[case_of]
+            concern = is_real * evidence / most
+            pooled = _pool(by_passage[case_of], concern, SEVERAL_CHARGES_TEMPERATURE)
         else:
-            pooled = _pool(by_passage, weights, 1.0) + self.by_name(self.dropout(names))
-        return Logits(kinds, by_passage, pooled, whole)
+            pooled = _pool(by_passage[case_of], weights, 1.0) + self.by_name(self.dropout(names))
+        return Logits(kinds, States(by_passage, lengths), pooled, whole)
+
+
+def _mean(passages: Tensor, weights: Tensor) -> Tensor:
+    return (F.normalize(weights, p=1)[:, None] @ passages)[:, 0]
 
 
 def _pool(logits: Tensor, weights: Tensor, temperature: float) -> Tensor:
-    """A soft maximum of (passages, charges) logits under (defendants, passages) weights."""
-    top = logits.detach().amax(0)
-    odds = weights ** (1 / temperature) @ ((logits - top) / temperature).exp()
-    return top + temperature * odds.log()
+    """A soft maximum of (defendants, passages, charges) logits over the weighted passages."""
+    return temperature * ((logits + weights.log()[..., None]) / temperature).logsumexp(1)

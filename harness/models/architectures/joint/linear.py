@@ -29,6 +29,16 @@ class BlindSvm(TfidfSvm):
         return mask(text, item, own="●", other="○")
 
 
+class DocumentSvm(BlindSvm):
+    """The document view: words of the whole facts, where the n-gram view reads each sentence."""
+
+    def reads_sentences(self, items: list[Item]) -> bool:
+        return False
+
+    def analysis(self, chinese: bool) -> dict[str, Any]:
+        return TfidfSvm.analysis(self, chinese)
+
+
 def rule_examples(charges: Sequence[Charge]) -> list[tuple[Case, str]]:
     """Each charge's name and each line of its legal rule, as a passage that indicates it."""
     return [

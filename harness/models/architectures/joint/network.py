@@ -1,5 +1,6 @@
 """Training `joint`, and the views of each defendant that it hands to the decision."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,29 +8,25 @@ import torch
 import torch.nn.functional as F
 from scipy.special import logit
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from harness.cases import Case
 from harness.models.architectures.joint import decision
 from harness.models.architectures.joint.heads import Heads, Logits, relations
-from harness.models.architectures.joint.linear import BlindSvm, passage_planes, rule_examples
+from harness.models.architectures.joint.labels import indicated_charges, kind_targets
+from harness.models.architectures.joint.linear import (
+    BlindSvm,
+    DocumentSvm,
+    passage_planes,
+    rule_examples,
+)
 from harness.models.architectures.joint.readers import FrozenReader, WordReader
 from harness.models.architectures.joint.recipe import JointRecipe
 from harness.models.base import Arrays, Choice, Item, Task, Verdict
 from harness.models.inputs.items import by_case
-from harness.models.inputs.passages import (
-    NONE,
-    Bounds,
-    charge_evidence,
-    element_evidence,
-    kind_shares,
-    names_in,
-    sentence_labels,
-    sentences_of,
-    subjects_of,
-)
+from harness.models.inputs.passages import NONE, charge_evidence, element_evidence
+from harness.models.layers.attention import States
 from harness.models.network import Network
 
-NGRAMS = "ngrams."
 PASSAGE_LOSS = 0.3
 
 
@@ -51,7 +48,9 @@ class Joint(Network):
         )
         self.heads = Heads(self.encoder.width, count, task.multi_label)
         self.heads.by_passage.requires_grad_(self.recipe.fine_tune)
-        self.ngrams = BlindSvm(task)
+        self.linear_views = {"ngrams": BlindSvm(task)}
+        if self.recipe.document_view:
+            self.linear_views["documents"] = DocumentSvm(task)
         self.register_buffer("knows_elements", torch.zeros(1))
         self.register_buffer("company", torch.zeros(count, count))
 
@@ -69,61 +68,80 @@ class Joint(Network):
         return super().stored() | dict(self.heads.named_parameters("heads"))
 
     def weights(self) -> Arrays:
-        return super().weights() | {NGRAMS + k: v for k, v in self.ngrams.weights().items()}
+        return super().weights() | {
+            f"{view}.{name}": value
+            for view, svm in self.linear_views.items()
+            for name, value in svm.weights().items()
+        }
 
     def load_weights(self, weights: Arrays) -> None:
         super().load_weights(weights)
-        own = {k.removeprefix(NGRAMS): v for k, v in weights.items() if k.startswith(NGRAMS)}
-        self.ngrams.load_weights(own)
+        for view, svm in self.linear_views.items():
+            own = [name for name in weights if name.startswith(f"{view}.")]
+            svm.load_weights({name.removeprefix(f"{view}."): weights[name] for name in own})
 
     def begin(self, items: list[Item]) -> None:
         cases = by_case(items)
         self.encoder.read_ahead([case[0].case for case in cases])
-        self.ngrams.learn(items)
+        for svm in self.linear_views.values():
+            svm.learn(items)
         self.knows_elements.fill_(any(any(i.example.elements.values()) for i in items))
         gold = [self.targets([item.charges for item in case]) for case in cases]
         self.company.copy_(self.tensor(decision.company_odds(gold)))
         self._defendant_weights = self._balance(np.vstack(gold))
-        indicated = [self._indicated(case).max(0) for case in cases]
+        indicated = [own.max(0) for own in self._indicated(cases)]
         self._passage_weights = self._balance(np.vstack(indicated))
         if not self.recipe.fine_tune:
             self._solve_passages([case[0] for case in cases], indicated)
 
-    def logits(self, cases: list[list[Item]]) -> list[Logits]:
+    def logits(self, cases: list[list[Item]]) -> Logits:
         facts = [items[0].case for items in cases]
-        return [
-            self.heads(reading, self.tensor(relations(case, self.encoder.passages(case))))
-            for case, reading in zip(facts, self.encoder(facts), strict=True)
-        ]
+        related = [row for case in facts for row in relations(case, self.encoder.passages(case))]
+        return self.heads(self.encoder(facts), self._padded(related))
 
     def loss(self, items: list[Item]) -> Tensor:
+        """Each case counts the same, however many defendants and passages it has."""
         cases = by_case(items)
-        return torch.stack(list(map(self._case_loss, cases, self.logits(cases)))).mean()
+        found, gold, indicated = self.logits(cases), self.gold(items), self._indicated(cases)
+        by_defendant = (
+            self._charge_losses(found.whole, gold, self._defendant_weights)
+            + self._charge_losses(found.passages, gold, self._defendant_weights)
+            + self._kind_losses(found.kinds, cases, indicated)
+        )
+        shares = gold.new_tensor([1 / len(case) for case in cases for _ in case])
+        by_passage = self._passage_losses(found.by_passage, indicated)
+        return (by_defendant @ shares + PASSAGE_LOSS * by_passage.sum()) / len(cases)
 
     def forward(self, items: list[Item]) -> list[dict[str, Tensor]]:
+        cases = by_case(items)
+        found = self.logits(cases)
+        views = found.passages, found.whole, found.kinds.softmax(-1), found.by_passage.values
+        passages, whole, kinds, by_passage = (view.cpu() for view in views)
+        lengths = found.by_passage.lengths
+        case_of = [number for number, case in enumerate(cases) for _ in case]
         return [
             {
-                "passages": found.passages[row],
-                "whole": found.whole[row],
-                "kinds": found.kinds[row].softmax(-1),
-                "by_passage": found.by_passage,
+                "passages": passages[row],
+                "whole": whole[row],
+                "kinds": kinds[row, : lengths[case]],
+                "by_passage": by_passage[case, : lengths[case]],
             }
-            for found in self.logits(by_case(items))
-            for row in range(len(found.whole))
+            for row, case in enumerate(case_of)
         ]
 
     def outputs(self, items: list[Item]) -> list[Arrays]:
         self.encoder.read_ahead([case[0].case for case in by_case(items)])
         outputs = super().outputs(items)
-        for output, linear in zip(outputs, self.ngrams.outputs(items), strict=True):
-            output["ngrams"] = logit(linear["charges"])
+        for view, svm in self.linear_views.items():
+            for output, linear in zip(outputs, svm.outputs(items), strict=True):
+                output[view] = logit(linear["charges"])
         remaining, odds = iter(outputs), self.company.cpu().numpy()
         for case in by_case(items):
             decision.add_company([next(remaining) for _ in case], odds)
         return outputs
 
     def choices(self) -> list[Choice]:
-        return decision.choices(self.task.multi_label)
+        return decision.choices(self.task.multi_label, self.recipe.document_view)
 
     def decide(self, output: Arrays, choice: Choice) -> tuple[str, ...]:
         return self.pick(decision.blend(output, choice), choice)
@@ -151,58 +169,45 @@ class Joint(Network):
         planes = self.tensor(passage_planes(vectors.cpu().numpy(), targets, weights))
         self.heads.by_passage.load_state_dict({"weight": planes[:, :-1], "bias": planes[:, -1]})
 
-    def _case_loss(self, items: list[Item], found: Logits) -> Tensor:
-        example = items[0].example
-        gold = self.gold(items)
-        indicated = self.tensor(self._indicated(items))
-        losses = [
-            self._charge_loss(view, gold, self._defendant_weights)
-            for view in (found.whole, found.passages)
+    def _indicated(self, cases: list[list[Item]]) -> list[np.ndarray]:
+        return [
+            indicated_charges(items, self.encoder.passages(items[0].case), self.targets)
+            for items in cases
         ]
-        if self.task.multi_label:
-            each = self._charge_loss(found.by_passage, indicated.amax(0), self._passage_weights)
-        else:
-            surprise = -(indicated * found.by_passage.log_softmax(-1)).sum()
-            each = surprise / indicated.sum().clamp(min=1)
-        if example.elements:
-            passages = self.encoder.passages(example.case)
-            kinds = gold.new_tensor(np.stack([kind_shares(passages, item) for item in items]))
-            losses.append(F.cross_entropy(found.kinds.flatten(0, 1), kinds.flatten(0, 1)))
-        else:
-            odds = found.kinds[..., :NONE].logsumexp(-1) - found.kinds[..., NONE]
-            losses.append(F.binary_cross_entropy_with_logits(odds, indicated.amax(-1)))
-        return sum(losses, PASSAGE_LOSS * each)
 
-    def _indicated(self, items: list[Item]) -> np.ndarray:
-        """(defendants, passages, charges), from whichever evidence the case is labelled with.
+    def _kind_losses(
+        self, kinds: Tensor, cases: list[list[Item]], indicated: list[np.ndarray]
+    ) -> Tensor:
+        """(defendants,)"""
+        targets = [
+            own / len(own)
+            for items, charges in zip(cases, indicated, strict=True)
+            for own in kind_targets(items, self.encoder.passages(items[0].case), charges)
+        ]
+        each = kinds.log_softmax(-1)
+        any_kind = each[..., :NONE].logsumexp(-1, keepdim=True)
+        return -(self._padded(targets) * torch.cat([each, any_kind], dim=-1)).sum((1, 2))
 
-        With none, a passage indicates the charges of whomever it is about.
-        """
-        example, passages = items[0].example, self.encoder.passages(items[0].case)
-        if example.sentence_charges:
-            rows = _sentence_numbers(example.case, passages)
-            return np.stack([self.targets(sentence_labels(item))[rows] for item in items])
-        if example.elements:
-            own = [kind_shares(passages, item)[:, NONE] == 0 for item in items]
-        else:
-            subjects = subjects_of(names_in(example.case, passages))
-            own = [np.array([not s or item.defendant in s for s in subjects]) for item in items]
-        return np.stack(own)[..., None] * self.targets([item.charges for item in items])[:, None]
-
-    def _charge_loss(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    def _passage_losses(self, logits: States, indicated: list[np.ndarray]) -> Tensor:
+        """(cases,)"""
         if not self.task.multi_label:
-            return F.cross_entropy(logits, targets)
+            shares = self._padded([own.sum(0) / max(1, own.sum()) for own in indicated])
+            return -(shares * logits.values.log_softmax(-1)).sum((1, 2))
+        targets = self._padded([own.max(0) for own in indicated])
+        each = self._charge_losses(logits.values, targets, self._passage_weights)
+        return States(each[..., None], logits.lengths).mean()[:, 0]
+
+    def _charge_losses(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+        if not self.task.multi_label:
+            return F.cross_entropy(logits, targets, reduction="none")
         return F.binary_cross_entropy_with_logits(
-            logits, targets, torch.where(targets > 0, weights[0], weights[1])
-        )
+            logits, targets, torch.where(targets > 0, weights[0], weights[1]), reduction="none"
+        ).mean(-1)
+
+    def _padded(self, rows: Sequence[object]) -> Tensor:
+        return self.tensor(pad_sequence(list(map(torch.as_tensor, rows)), batch_first=True))
 
     def _balance(self, targets: np.ndarray) -> Tensor:
         """(2, charges): weights that give a charge's positives and its negatives half each."""
         counts = np.stack([targets.sum(0), (1 - targets).sum(0)])
         return self.tensor(len(targets) / 2 / counts.clip(1))
-
-
-def _sentence_numbers(case: Case, passages: Bounds) -> np.ndarray:
-    """The sentence in which each passage ends."""
-    starts = [start for start, _ in sentences_of(case)]
-    return (np.searchsorted(starts, [end for _, end in passages]) - 1).clip(0)

@@ -32,6 +32,8 @@ class JointRecipe(NetworkRecipe):
     """share of words that a training step hides from the layers above the frozen ones"""
     entity_model: str | None = None
     """with a frozen encoder, the token classifier that finds the names to mask, or 'none'"""
+    document_view: bool = False
+    """add a linear view of the whole facts, beside the one that reads each sentence"""
 
     @classmethod
     def defaults(cls, dataset: Dataset, asked: Values, device: str | None) -> Values:
