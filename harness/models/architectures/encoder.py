@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import torch
 from torch import Tensor, nn
 
 from harness.models.base import Arrays, Choice, Item, Task, Verdict
@@ -45,12 +44,13 @@ class Encoder(FineTuned, Classifier):
         """(defendants, views, charges) logits, each clause's kinds, and their loss."""
         encoded = self.encoder([(item.case, item.defendant) for item in items])
         if not self.element_selector:
-            facts = torch.stack([clauses.pool() for clauses in encoded])[:, None]
+            facts = encoded.pool()[:, None]
             no_kinds = [facts.new_zeros(0, NONE + 1)] * len(items)
             return self.classifier(self.dropout(facts)), no_kinds, 0.0
         selection = self.element_selector(items, encoded)
         joined = self.element_selector.pooled(selection, encoded)
-        return self.classifier(self.dropout(joined)), selection.given, selection.losses.mean()
+        kinds = selection.unpadded(selection.given)
+        return self.classifier(self.dropout(joined)), kinds, selection.losses.mean()
 
     def loss(self, items: list[Item]) -> Tensor:
         logits, _, element_loss = self.read(items)

@@ -4,6 +4,7 @@ Its layers run in three stretches. The frozen ones run once per case in a whole 
 shared ones once per case in a step, and the top ones once per defendant.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ from harness.cases import Case
 from harness.hardware import autocast
 from harness.models.base import holding
 from harness.models.inputs.passages import clauses_of
-from harness.models.inputs.windows import Role, Window, WindowMaker
+from harness.models.inputs.windows import NO_CLAUSE, Role, Window, WindowMaker
 from harness.models.layers.stack import EncoderStack, Layers
 
 # The roles start small, and must grow to the size of the states within a few hundred steps.
@@ -26,23 +27,28 @@ ROLE_GAIN = 4.0
 
 @dataclass(frozen=True)
 class Clauses:
-    sums: Tensor  # (clauses + 1, hidden); the last row is for the defendant's name
-    tokens: Tensor  # (clauses + 1,)
+    """Each reading's states, summed by clause and padded. The last sum is the defendant's name."""
+
+    sums: Tensor  # (readings, clauses + 1, hidden)
+    tokens: Tensor  # (readings, clauses + 1)
+    counts: list[int]
 
     def means(self) -> Tensor:
-        return (self.sums / self.tokens.clamp(min=1)[:, None])[:-1]
+        return (self.sums / self.tokens.clamp(min=1)[..., None])[:, :-1]
 
     def mean(self) -> Tensor:
-        return self.sums[:-1].sum(0) / self.tokens[:-1].sum().clamp(min=1)
+        return self.sums[:, :-1].sum(1) / self.tokens[:, :-1].sum(1, keepdim=True).clamp(min=1)
 
     def seen(self) -> Tensor:
-        return self.tokens[:-1] > 0
+        return self.tokens[:, :-1] > 0
 
     def pool(self, weights: Tensor | None = None) -> Tensor:
         """Half the mean state of the weighted clauses' tokens, half that of the name."""
-        weights = torch.ones_like(self.tokens[:-1]) if weights is None else weights
-        text = weights @ self.sums[:-1] / (weights @ self.tokens[:-1]).clamp(min=1e-6)
-        return (text + self.sums[-1] / self.tokens[-1]) / 2 if self.tokens[-1] else text
+        tokens, named = self.tokens[:, :-1], self.tokens[:, -1:]
+        weights = torch.ones_like(tokens) if weights is None else weights
+        total = (weights * tokens).sum(1, keepdim=True).clamp(min=1e-6)
+        text = (weights[:, None] @ self.sums[:, :-1])[:, 0] / total
+        return torch.where(named > 0, (text + self.sums[:, -1] / named.clamp(min=1)) / 2, text)
 
 
 class CaseEncoder(EncoderStack):
@@ -61,23 +67,27 @@ class CaseEncoder(EncoderStack):
         width = self.width if self._top else self.model.get_input_embeddings().embedding_dim
         self.roles = nn.Parameter(torch.zeros(len(Role), width, device=device))
 
-    def forward(self, readings: Sequence[tuple[Case, str]], whole: bool = False) -> list[Clauses]:
+    def forward(self, readings: Sequence[tuple[Case, str]], whole: bool = False) -> Clauses:
         """Read each case for the defendant beside it. `whole` drops no token in training."""
         grouped = [(case, self._windows(case, defendant)) for case, defendant in readings]
         windows = [(case, window) for case, group in grouped for window in group]
         with autocast(self.device):
             read = iter(self._split(windows, whole) if self._top else self._whole(windows))
-        found = []
-        for case, group in grouped:
-            numbers = np.arange(len(clauses_of(case.facts)))[:, None]
-            sums, tokens = [], []
-            for window, (states, kept) in zip(group, read, strict=False):
-                inside = [numbers == window.clauses[kept], window.roles[kept] == Role.OWN_NAME]
-                members = torch.as_tensor(np.vstack(inside), device=self.device).float()
-                sums.append(members @ states.float())
-                tokens.append(members.sum(1))
-            found.append(Clauses(torch.stack(sums).sum(0), torch.stack(tokens).sum(0)))
-        return found
+        counts = [len(clauses_of(case.facts)) for case, _ in readings]
+        shape = (len(readings), max(counts) + 1)
+        clauses, is_name, owners, states = [], [], [], []
+        for row, (_, group) in enumerate(grouped):
+            for window, (own, kept) in zip(group, read, strict=False):
+                clauses.append(window.clauses[kept])
+                is_name.append(window.roles[kept] == Role.OWN_NAME)
+                owners.append(np.full(len(kept), row))
+                states.append(own)
+        tokens, places = _summands(*map(np.concatenate, (owners, clauses, is_name)), shape[1])
+        sources, targets = torch.as_tensor(np.stack([tokens, places]), device=self.device)
+        summands = torch.cat(states).float().index_select(0, sources)
+        sums = summands.new_zeros(math.prod(shape), self.width).index_add(0, targets, summands)
+        sizes = sums.new_tensor(np.bincount(places, minlength=len(sums)))
+        return Clauses(sums.unflatten(0, shape), sizes.view(shape), counts)
 
     def departures(self) -> list[str]:
         stated: dict[str, object] = {
@@ -117,3 +127,13 @@ class CaseEncoder(EncoderStack):
             marked.append(states + ROLE_GAIN * F.embedding(roles, self.roles))
             kept.append(tokens)
         return list(zip(self._through(layers[self._top :], marked), kept, strict=True))
+
+
+def _summands(
+    owners: np.ndarray, clauses: np.ndarray, is_name: np.ndarray, width: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which token goes into which sum. A token of the name goes into its clause's too."""
+    in_facts, in_name = np.flatnonzero(clauses != NO_CLAUSE), np.flatnonzero(is_name)
+    tokens = np.concatenate([in_facts, in_name])
+    columns = np.concatenate([clauses[in_facts], np.full(len(in_name), width - 1)])
+    return tokens, owners[tokens] * width + columns

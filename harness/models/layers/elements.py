@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from harness.models.base import Item
 from harness.models.inputs.passages import NONE, clauses_of, kind_shares
@@ -22,12 +22,15 @@ BOTH_SOURCES = (
 
 @dataclass(frozen=True)
 class Selection:
-    """For each defendant, (clauses, kinds + 1) probabilities."""
-
-    extracted: list[Tensor]
-    given: list[Tensor]
+    extracted: Tensor  # (defendants, clauses, kinds + 1) probabilities, padded
+    given: Tensor
     """The annotated elements where there are any, and otherwise the extracted."""
     losses: Tensor  # (defendants,)
+    counts: list[int]
+
+    def unpadded(self, kinds: Tensor) -> list[Tensor]:
+        """Each defendant's own (clauses, kinds + 1), on the CPU."""
+        return [own[:count] for own, count in zip(kinds.cpu(), self.counts, strict=True)]
 
 
 class ElementSelector(nn.Module):
@@ -37,27 +40,26 @@ class ElementSelector(nn.Module):
         super().__init__()
         self.classifier = nn.Linear(width, NONE + 1)
 
-    def forward(self, items: list[Item], encoded: list[Clauses]) -> Selection:
-        extracted, given, losses = [], [], []
-        for item, clauses in zip(items, encoded, strict=True):
-            logits = self.classifier(clauses.means())
-            annotated = logits.new_tensor(kind_shares(clauses_of(item.case.facts), item))
-            extracted.append(logits.softmax(-1).detach())
-            given.append(annotated if item.example.elements.get(item.defendant) else extracted[-1])
-            taught = clauses.seen() & bool(item.example.elements)
-            surprise = F.cross_entropy(logits, annotated, reduction="none")
-            losses.append((surprise * taught).sum() / taught.sum().clamp(min=1))
-        return Selection(extracted, given, torch.stack(losses))
+    def forward(self, items: list[Item], clauses: Clauses) -> Selection:
+        logits = self.classifier(clauses.means())
+        shares = [torch.as_tensor(kind_shares(clauses_of(i.case.facts), i)) for i in items]
+        annotated = pad_sequence(shares, batch_first=True).float().to(logits.device)
+        labelled = [(i.example.elements, i.example.elements.get(i.defendant)) for i in items]
+        flags = torch.tensor([list(map(bool, pair)) for pair in labelled], device=logits.device)
+        case_has_any, has_own = flags.unbind(1)
+        extracted = logits.softmax(-1).detach()
+        taught = clauses.seen() & case_has_any[:, None]
+        surprise = -(annotated * logits.log_softmax(-1)).sum(-1)
+        losses = (surprise * taught).sum(1) / taught.sum(1).clamp(min=1)
+        given = torch.where(has_own[:, None, None], annotated, extracted)
+        return Selection(extracted, given, losses, clauses.counts)
 
-    def pooled(self, selection: Selection, encoded: list[Clauses]) -> Tensor:
+    def pooled(self, selection: Selection, clauses: Clauses) -> Tensor:
         """(defendants, views, 2 × hidden): the facts beside the elements, from the same states.
 
         Training has two views, of the extracted and of the annotated elements.
         """
         views = [selection.extracted, selection.given] if self.training else [selection.given]
-        rows = [
-            torch.cat([clauses.pool(), clauses.pool(1 - view[row][:, NONE] + 1e-4)])
-            for row, clauses in enumerate(encoded)
-            for view in views
-        ]
-        return torch.stack(rows).unflatten(0, (len(encoded), len(views)))
+        facts = clauses.pool()
+        pairs = [torch.cat([facts, clauses.pool(1 - view[..., NONE] + 1e-4)], 1) for view in views]
+        return torch.stack(pairs, dim=1)

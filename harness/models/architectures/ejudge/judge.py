@@ -63,8 +63,7 @@ class Judge(FineTuned, Contrastive):
 
     def _encode_rules(self) -> Tensor:
         texts = [Case("", f"{charge.name}: {charge.definition}") for charge in self.task.charges]
-        encoded = self.encoder([(text, UNNAMED) for text in texts], whole=True)
-        rules = torch.stack([clauses.pool() for clauses in encoded])
+        rules = self.encoder([(text, UNNAMED) for text in texts], whole=True).pool()
         return rules - rules.mean(0)  # what all legal rules share tells none apart
 
     def shares(self, items: list[Item]) -> Tensor:

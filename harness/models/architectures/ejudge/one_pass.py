@@ -50,7 +50,7 @@ class OnePass(Judge):
         scores, selection = self.read(items)
         return [
             {key: rows[row, 0] for key, rows in scores.items()} | {"kinds": kinds}
-            for row, kinds in enumerate(selection.given)
+            for row, kinds in enumerate(selection.unpadded(selection.given))
         ]
 
     def choices(self) -> list[Choice]:

@@ -38,10 +38,10 @@ class TwoPasses(Judge):
         """Each module's (defendants, classes) logits."""
         encoded = self.encoder([(item.case, item.defendant) for item in items])
         selection = self.element_selector(items, encoded)
-        excerpts = map(self._excerpt, items, selection.extracted)
+        excerpts = map(self._excerpt, items, selection.unpadded(selection.extracted))
         apart = self.encoder([(c, item.defendant) for c, item in zip(excerpts, items, strict=True)])
-        facts = self.dropout(torch.stack([clauses.pool() for clauses in encoded]))  # h_f
-        elements = self.dropout(torch.stack([clauses.mean() for clauses in apart]))  # h_e
+        facts = self.dropout(encoded.pool())  # h_f
+        elements = self.dropout(apart.mean())  # h_e
         views = torch.stack([self.element_projection(elements), self.facts_projection(facts)])
         by_elements, by_facts = (
             self.plain_classifier(views)
@@ -55,8 +55,7 @@ class TwoPasses(Judge):
         annotated = item.example.elements.get(item.defendant)
         if annotated and (not self.training or torch.rand(()) < ANNOTATED_SHARE):
             return excerpt(item.case, annotated)
-        kinds = extracted.cpu().numpy()
-        return excerpt(item.case, element_evidence(clauses_of(item.case.facts), kinds))
+        return excerpt(item.case, element_evidence(clauses_of(item.case.facts), extracted.numpy()))
 
     def terms(self, items: list[Item]) -> tuple[Tensor, Tensor]:
         logits, selection = self.read(items)
@@ -76,7 +75,7 @@ class TwoPasses(Judge):
         logits, selection = self.read(items)
         return [
             {key: rows[row] for key, rows in logits.items()} | {"kinds": kinds}
-            for row, kinds in enumerate(selection.given)
+            for row, kinds in enumerate(selection.unpadded(selection.given))
         ]
 
     def choices(self) -> list[Choice]:
