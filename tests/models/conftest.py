@@ -15,6 +15,7 @@ from tests.models.toy import toy_dataset
 
 BRISK = {"epochs": 6, "batch_size": 8, "learning_rate": 0.005}
 LESSONS = {
+    "ctm": {"epochs": 10},
     "ejudge": {"epochs": 8, "encoder_learning_rate": 0.003, "token_drop": 0},
     "encoder": {"encoder_learning_rate": 0.003, "token_drop": 0},
     "han-siamese": {"epochs": 16, "learning_rate": 0.01},

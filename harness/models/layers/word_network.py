@@ -28,6 +28,8 @@ from harness.models.recipe import Values, is_large
 
 WORDS_OF_A_TEXT = 100
 """How much of a definition is read."""
+OFFSET_RATE = 10
+"""A word's offset learns this much faster than the rest, as few steps meet the word."""
 
 Passage = list[tuple[list[str], bool]]
 """What is classified at once: each clause's words, and whether it is about the defendant."""
@@ -96,6 +98,10 @@ class WordNetwork(OnVectors, Classifier):
     @abstractmethod
     def losses(self, words: Words, items: list[Item]) -> Tensor:
         """(passages,)"""
+
+    def peak_rate(self, parameter: str) -> float:
+        rate = super().peak_rate(parameter)
+        return OFFSET_RATE * rate if parameter == "embedding.offsets" else rate
 
     def begin(self, items: list[Item]) -> None:
         self.embedding.learn_from(self._vocabulary(items))
