@@ -12,6 +12,8 @@ from harness.proxies import spell_out_socks
 
 Token = str | bool | None
 
+ADAPTER_CONFIG = "adapter_config.json"
+
 
 def pin_revision(model: str, revision: str | None = None, token: Token = None) -> str:
     """The commit that a hub model's revision names, or a fingerprint of a local folder."""
@@ -19,20 +21,25 @@ def pin_revision(model: str, revision: str | None = None, token: Token = None) -
         files = sorted(path for path in Path(model).iterdir() if path.is_file())
         return digest([(path.name, path.stat().st_size, path.stat().st_mtime) for path in files])
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
 
     with loading(model):
-        path = hf_hub_download(model, "config.json", revision=revision, token=token)
+        try:
+            path = hf_hub_download(model, "config.json", revision=revision, token=token)
+        except EntryNotFoundError:
+            path = hf_hub_download(model, ADAPTER_CONFIG, revision=revision, token=token)
         return Path(path).parent.name
 
 
 def chat_template(model: str, revision: str, token: Token = None) -> str:
     """Its text, or none, read without the seconds that loading a tokenizer takes."""
     with loading(model):
-        config = json.loads(_read(model, "tokenizer_config.json", revision, token) or "{}")
+        config = json.loads(read_file(model, "tokenizer_config.json", revision, token) or "{}")
         if template := config.get("chat_template"):
             return str(template)  # it may be a list of named ones
         own_files = ("chat_template.jinja", "chat_template.json")
-        return next(filter(None, (_read(model, name, revision, token) for name in own_files)), "")
+        texts = (read_file(model, name, revision, token) for name in own_files)
+        return next(filter(None, texts), "")
 
 
 @contextmanager
@@ -47,18 +54,13 @@ def loading(model: str) -> Iterator[None]:
     except (HarnessError, MemoryError):
         raise
     except Exception as error:
-        if Path(model, "adapter_config.json").exists() and not Path(model, "config.json").exists():
-            raise InputError(
-                f'"{model}" holds only an adapter. Merge it into its base model with peft\'s '
-                "merge_and_unload(), and save that and the tokenizer to a folder."
-            ) from None
         raise InputError(
             f'Cannot load "{model}". Give the id of a Hugging Face model or the path of a '
             f"model folder. {one_line(error)}"
         ) from None
 
 
-def _read(model: str, name: str, revision: str, token: Token) -> str:
+def read_file(model: str, name: str, revision: str, token: Token) -> str:
     """One of the model's files, or nothing if it has no such file."""
     if Path(model).is_dir():
         path = Path(model, name)

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from harness.backends.adapters import Pinned
 from harness.backends.chat import ChatFormat, may_think
 from harness.backends.options import ModelOptions
 from harness.backends.protocol import Deliver, Reply, Request
@@ -26,10 +27,11 @@ class Budget:
     """Whether it shrinks to half of a small context window."""
 
     @classmethod
-    def of(cls, model: str, revision: str, options: ModelOptions) -> "Budget":
+    def of(cls, tokenizer: Pinned, options: ModelOptions) -> "Budget":
         if chosen := options.request_field.get("max_tokens", options.max_tokens):
             return cls(chosen)
-        if may_think(chat_template(model, revision, hub_token(options)), options):
+        template = chat_template(tokenizer.name, tokenizer.revision, hub_token(options))
+        if may_think(template, options):
             return cls(THINKING_TOKENS, is_elastic=True)
         return cls(ANSWER_TOKENS)
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
+from harness.backends.adapters import Parts, find_parts
 from harness.backends.chat import ChatFormat, template_fields
 from harness.backends.local import (
     Budget,
@@ -18,11 +18,12 @@ from harness.backends.protocol import Deliver, Reply, Request
 from harness.backends.ranking import ChargeTree
 from harness.backends.rounds import InRounds
 from harness.errors import HarnessError, InputError, one_line
-from harness.hub import loading, pin_revision
+from harness.hub import loading
 
 # The engine returns a chunk whole, so this is the most that a crash can lose.
 REQUESTS_PER_CHUNK = 512
 MOST_SCORED_TOKENS = 256  # vLLM's limit on `logprob_token_ids`
+LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)  # what `max_lora_rank` may be
 ABORTED = "vLLM aborted a request. The same command asks for it again."
 
 
@@ -40,12 +41,14 @@ class VllmBackend(InRounds):
         self._name = name
         self._options = options
         self._engine: Any = None
-        revision = pin_revision(name, options.revision, hub_token(options))
-        self._budget = Budget.of(name, revision, options)
+        self._adapter_request: Any = None
+        self._parts = find_parts(name, options.revision, hub_token(options))
+        self._budget = Budget.of(self._parts.tokenizer, options)
         self.reply_budget = self._budget.most
         self._max_tokens = self._budget.most
         chosen = {
-            "revision": None if Path(name).is_dir() else revision,
+            **self._parts.base.arguments,
+            **_adapter_arguments(self._parts),
             "dtype": options.dtype,
             "max_model_len": options.context_window,
         }
@@ -56,8 +59,7 @@ class VllmBackend(InRounds):
         } | {k: v for k, v in options.request_field.items() if k != "chat_template_kwargs"}
         self.identity = {
             "backend": "vllm",
-            "model": name,
-            "revision": revision,
+            **self._parts.identity,
             "sampling": self._sampling,
             "chat_template_kwargs": template_fields(options),
             "engine_args": public_arguments(self.engine_arguments),
@@ -122,8 +124,11 @@ class VllmBackend(InRounds):
 
     def _run(self, jobs: list[tuple[list[int], Any]]) -> list[Any]:
         prompts = [{"prompt_token_ids": tokens} for tokens, _ in jobs]
+        params = [params for _, params in jobs]
         try:
-            return jobs and self._engine.generate(prompts, [p for _, p in jobs], use_tqdm=False)
+            return jobs and self._engine.generate(
+                prompts, params, use_tqdm=False, lora_request=self._adapter_request
+            )
         except Exception as error:
             raise HarnessError(f"vLLM failed. {one_line(error)}") from None
 
@@ -150,8 +155,13 @@ class VllmBackend(InRounds):
                 'vllm/ needs the vllm extra: pip install ".[vllm]". hf/ runs the same models '
                 f"without it. {one_line(error)}"
             ) from None
+        if adapter := self._parts.adapter:
+            from vllm.lora.request import LoRARequest
+
+            folder = adapter.fetch(hub_token(self._options))
+            self._adapter_request = LoRARequest(adapter.name, 1, folder)
         try:
-            engine = LLM(model=self._name, **self.engine_arguments)
+            engine = LLM(model=self._parts.base.name, **self.engine_arguments)
         except Exception as error:
             raise HarnessError(
                 f"vLLM did not start. It needs a GPU; check any --engine-arg too. {one_line(error)}"
@@ -160,6 +170,17 @@ class VllmBackend(InRounds):
         if torch.cuda.is_available():
             self.details["device"] = torch.cuda.get_device_name()
         return engine
+
+
+def _adapter_arguments(parts: Parts) -> dict[str, Any]:
+    if not (adapter := parts.adapter):
+        return {}
+    rank = next((rank for rank in LORA_RANKS if rank >= adapter.rank), adapter.rank)
+    arguments = {"enable_lora": True, "max_lora_rank": rank}
+    if parts.tokenizer == parts.base:
+        return arguments
+    revision = parts.tokenizer.arguments.get("revision")
+    return arguments | {"tokenizer": parts.tokenizer.name, "tokenizer_revision": revision}
 
 
 def _reply(output: Any, chat: ChatFormat) -> Reply | None:

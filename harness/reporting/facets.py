@@ -17,6 +17,7 @@ NUMBERED = {
     "train_hash": TRAINING_POOL,
     "weights_hash": "weights",
     "revisions": "encoder revision",
+    "base_revision": "base revision",
     "function_hash": "function source",
 }
 IN_LABEL = {"backend", "model", "temperature", "chat_template_kwargs"}

@@ -1,12 +1,12 @@
 """`hf/`: a transformers model in this process."""
 
-import sys
+import warnings
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import torch
 
+from harness.backends.adapters import Adapter, find_parts
 from harness.backends.chat import ChatFormat, template_fields
 from harness.backends.hf.decoding import (
     ConstrainedDecoder,
@@ -17,6 +17,7 @@ from harness.backends.hf.decoding import (
     likeliest,
     sampler,
 )
+from harness.backends.hf.engines import context_window, run_decoders
 from harness.backends.local import (
     ANSWER_TOKENS,
     Budget,
@@ -31,7 +32,7 @@ from harness.backends.ranking import ChargeTree
 from harness.backends.rounds import InRounds
 from harness.errors import HarnessError, InputError
 from harness.hardware import choose_device, describe, generation_dtype
-from harness.hub import loading, pin_revision
+from harness.hub import loading
 
 REQUESTS_PER_CHUNK = 2048
 TOKENIZER_ARGUMENTS = ("token", "trust_remote_code", "cache_dir", "local_files_only", "subfolder")
@@ -49,15 +50,14 @@ class TransformersBackend(InRounds):
         self._name = name
         self._options = options
         self._device = choose_device(options.device)
-        revision = pin_revision(name, options.revision, hub_token(options))
-        self._budget = Budget.of(name, revision, options)
+        self._parts = find_parts(name, options.revision, hub_token(options))
+        self._budget = Budget.of(self._parts.tokenizer, options)
         self.reply_budget = self._budget.most
         self._batch_size = options.batch_size or (32 if self._device.type == "cuda" else 16)
         self._model: Any = None
         self.identity = {
             "backend": "hf",
-            "model": name,
-            "revision": revision,
+            **self._parts.identity,
             "device": self._device.type,
             "dtype": options.dtype or generation_dtype(self._device),
             "max_tokens": self._budget.most,
@@ -85,32 +85,41 @@ class TransformersBackend(InRounds):
         self._model = None
 
     def _load(self) -> None:
+        base, source = self._parts.base, self._parts.tokenizer
         with loading(self._name):
             from transformers import AutoModelForCausalLM, AutoTokenizer
             from transformers.utils.logging import disable_progress_bar
 
             disable_progress_bar()
-            pinned = {} if Path(self._name).is_dir() else {"revision": self.identity["revision"]}
             given = {k: v for k, v in self._options.engine_arg.items() if k in TOKENIZER_ARGUMENTS}
-            tokenizer = AutoTokenizer.from_pretrained(self._name, **pinned, **given)
+            tokenizer = AutoTokenizer.from_pretrained(source.name, **source.arguments, **given)
             self._chat = ChatFormat(self._name, tokenizer, self._options)
             self._encode_piece = piece_encoder(tokenizer)
-            arguments = {"dtype": self.identity["dtype"], "device_map": self._device, **pinned}
+            arguments = {"dtype": self.identity["dtype"], "device_map": self._device}
             model = AutoModelForCausalLM.from_pretrained(
-                self._name, **(arguments | self._options.engine_arg)
+                base.name, **(arguments | base.arguments | self._options.engine_arg)
             )
-        trained_window = getattr(model.config.get_text_config(), "max_position_embeddings", None)
-        window = self._options.context_window or trained_window or sys.maxsize
+            if self._parts.adapter:
+                model = self._merged(model, self._parts.adapter)
+        window = self._options.context_window or context_window(model.config)
         self._max_tokens = self._budget.within(window)
         self._room = window - self._max_tokens
         stops = model.generation_config.eos_token_id
         self._stops = {tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
         self._model = model
 
+    def _merged(self, model: Any, adapter: Adapter) -> Any:
+        """With the adapter added into its weights, it is a plain model to both engines."""
+        from peft import PeftModel
+
+        folder = adapter.fetch(hub_token(self._options))
+        with warnings.catch_warnings():
+            # peft would go on, and the base model's replies would pass for the adapter's.
+            warnings.filterwarnings("error", ".*missing adapter keys")
+            return PeftModel.from_pretrained(model, folder, torch_device="cpu").merge_and_unload()
+
     def _run(self, pending: dict[str, tuple[Request, Tokens]], deliver: Deliver) -> None:
         """Answer the pending requests, removing each as it is delivered."""
-        from harness.backends.hf import packed, padded
-
         jobs = []
         for request, prompt in list(pending.values()):
             decoder = self._decoder(request, prompt)
@@ -119,9 +128,8 @@ class TransformersBackend(InRounds):
             else:
                 jobs.append((request.key, decoder))
         on_one_device = "device_map" not in self._options.engine_arg
-        is_packed = on_one_device and packed.supports(self._model.config)
-        engine = packed.generate_packed if is_packed else padded.generate_padded
-        for row in engine(self._model, [decoder for _, decoder in jobs], self._batch_size):
+        decoders = [decoder for _, decoder in jobs]
+        for row in run_decoders(self._model, decoders, self._batch_size, on_one_device):
             key, decoder = jobs[row]
             assert decoder.reply
             deliver(pending.pop(key)[0], decoder.reply)
