@@ -1,7 +1,7 @@
 """The settings of one training, and what follows from them. Each architecture extends them."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -17,6 +17,9 @@ EXTRA_WEIGHTS = (1.0, 0.3)
 
 
 class Recipe(Options):
+    cross_validates: ClassVar[bool] = True
+    """Whether, without a dev split, every fold is held out in turn. Otherwise only one is."""
+
     seed: NonNegativeInt = 0
     """seed for the first weights, the folds and the order of batches"""
     subset: Literal["easy", "hard"] | None = None
@@ -44,6 +47,11 @@ class Recipe(Options):
     @property
     def pretrained(self) -> list[str]:
         """The Hugging Face models whose revisions are pinned."""
+        return []
+
+    @property
+    def notes(self) -> list[str]:
+        """What the command and the card say about these settings."""
         return []
 
     @property

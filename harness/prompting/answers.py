@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from harness.cases import ChargesByDefendant
@@ -30,6 +30,11 @@ class AnswerForm:
     @property
     def keys(self) -> list[str]:
         return [name or UNNAMED_KEY for name in self.defendants]
+
+    def opening_with(self, defendant: str) -> "AnswerForm":
+        """For ranking one defendant's charges. A second only shows that the answer goes on."""
+        others = [other for other in self.defendants if other != defendant]
+        return replace(self, defendants=(defendant, *others[:1]))
 
     def schema(self) -> dict[str, Any]:
         # One shared definition keeps the schema under OpenAI's limit on enum values.

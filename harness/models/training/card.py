@@ -7,13 +7,19 @@ from harness.models.training.info import ModelInfo
 
 
 def model_card(
-    name: str, info: ModelInfo, summary: str, notes: Sequence[str], departures: Sequence[str]
+    name: str,
+    info: ModelInfo,
+    summary: str,
+    notes: Sequence[str],
+    departures: Sequence[str],
+    on_dev: bool,
 ) -> str:
-    held_out = (
-        "the dev split"
-        if info.members == 1
-        else f"{info.members}-fold cross-validation on train, whose models are averaged"
-    )
+    if on_dev:
+        held_out = "the dev split"
+    elif info.members == 1:
+        held_out = "one held-out fold of train, with no cross-validation"
+    else:
+        held_out = f"{info.members}-fold cross-validation on train, whose models are averaged"
     chosen = "".join(f", {key} {value}" for key, value in info.choice.items())
     memory = f", peak memory {info.peak_memory_gb} GB" if info.peak_memory_gb else ""
     since = " from its last checkpoint" if info.resumed else ""

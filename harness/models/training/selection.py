@@ -49,11 +49,16 @@ def folds_of(dataset: Dataset, recipe: Recipe, extra: Sequence[Example] = ()) ->
     fold_of = {row: position % FOLDS for position, group in enumerate(groups) for row in group}
     numbered = [(fold_of[row], example) for row, example in enumerate(train)]
     folds = []
-    for fold in range(FOLDS):
+    for fold in range(FOLDS if recipe.cross_validates else 1):
         held_out = [example for number, example in numbered if number == fold]
         others = [example for number, example in numbered if number != fold]
         folds.append(Fold(others, held_out, without_copies(extra, held_out)))
     return folds
+
+
+def holds_out_dev(folds: Sequence[Fold], dataset: Dataset) -> bool:
+    """Whether the held-out cases are the dev split's, and not a part of train."""
+    return any(example is folds[0].dev[0] for example in dataset.splits.get("dev", ()))
 
 
 def unlabelled(examples: Sequence[Example]) -> list[Example]:

@@ -33,7 +33,14 @@ from harness.models.training.leaks import describe_left_out, without_leaks
 from harness.models.training.own_code import keep_code
 from harness.models.training.processes import join_processes, rank, wait_for_all, world_size
 from harness.models.training.seen import write_seen
-from harness.models.training.selection import Fold, choose, folds_of, merit, unlabelled
+from harness.models.training.selection import (
+    Fold,
+    choose,
+    folds_of,
+    holds_out_dev,
+    merit,
+    unlabelled,
+)
 from harness.options import flag
 from harness.progress import note
 
@@ -70,8 +77,9 @@ def train_model(
     extra = load_extra(recipe.extra, dataset)
     dataset, left_out = without_leaks(dataset)
     folds = folds_of(dataset, recipe, extra.examples)
-    notes = [describe_left_out(left_out, cross_validated=len(folds) > 1)] if left_out else []
-    notes += extra.notes
+    on_dev = holds_out_dev(folds, dataset)
+    notes = [describe_left_out(left_out, cross_validated=not on_dev)] if left_out else []
+    notes += [*extra.notes, *recipe.notes]
     for text in notes if not rank() else ():
         note(text)
     revisions = {name: pin_revision(name) for name in sorted(recipe.pretrained)}
@@ -117,7 +125,9 @@ def train_model(
             checksums=checksums_of(best.weights),
         )
         notes += _describe_search(finished, best, dataset.multi_label)
-        card = model_card(folder.path.name, info, architecture.summary, notes, best.departures)
+        card = model_card(
+            folder.path.name, info, architecture.summary, notes, best.departures, on_dev
+        )
         folder.finish(best.weights, info, card)
         return info
 

@@ -147,8 +147,7 @@ class Llm:
 
     async def _rank(self, question: Question, form: AnswerForm, name: str) -> tuple[str, ...]:
         """Each defendant is scored as the first in the answer, so their order does not matter."""
-        others = [other for other in form.defendants if other != name]
-        form = replace(form, defendants=(name, *others[:1]))
+        form = form.opening_with(name)
         reply = await self._send(replace(question, form=form, ranks=True, defendant=name))
         likelihoods = dict(zip(form.charges, reply.likelihoods or (), strict=True))
         calibration = self._brief.calibration or Calibration()
