@@ -27,6 +27,8 @@ from harness.prompting.templates import Template, find_template
 
 ADAPTER_FOLDER = "adapter"
 TEMPLATE_FILE = "prompt.j2"
+CASES_PER_RANKING = 16
+"""Cases that are ranked together read the prompt's instruction and charges only once."""
 # A defendant's charges share one probability, so each has far less than a half.
 THRESHOLDS = (0.15, 0.2, 0.1, 0.25, 0.075, 0.3, 0.05, 0.4, 0.03, 0.02)
 
@@ -39,6 +41,7 @@ class Lora(Classifier):
     def __init__(self, task: Task, device: str | None = None, folder: Path | None = None) -> None:
         super().__init__(task, device, folder)
         recipe = self.recipe
+        self.cases_per_pass = max(recipe.batch_size, CASES_PER_RANKING)
         if folder:
             self.template = Template(folder / TEMPLATE_FILE)
         else:
