@@ -40,6 +40,7 @@ SETTINGS: dict[str, list[Values]] = {
     "ejudge": [WHOLE, IN_STRETCHES, {"one_pass": True, "tune_rules": False}],
     "encoder": [WHOLE, {"elements": True}],
     "joint": [{"fine_tune": False}, {"fine_tune": True}],
+    "lora": [{"gradient_checkpointing": True}],
     "sentence-mtl": [{}, {"sentence_encoder": True}, {"ablation": "no-pretrained-vectors"}],
 }
 """Those that lead through other code. Any other architecture is checked with its defaults."""
@@ -52,6 +53,11 @@ class Form:
 
     def __str__(self) -> str:
         return " ".join([self.name, *(f"{flag(k)}={value}" for k, value in self.settings.items())])
+
+    @property
+    def needs_chat_model(self) -> bool:
+        """Whether its `--encoder` is a chat model."""
+        return self.name == "lora"
 
     def asked(self, encoder: str) -> Values:
         """Its settings, with `encoder` as the only pretrained model."""
@@ -79,7 +85,7 @@ def neural_forms() -> list[Form]:
 
 def check_step(bench: Bench, form: Form) -> str:
     """In fp32, and then in the device's own number format."""
-    task = form.task(bench.demo, bench.encoder, bench.device)
+    task = form.task(bench.demo, _pretrained(bench, form), bench.device)
     with in_float32():
         expected = _one_step(bench, form, task, "cpu")
         found = _one_step(bench, form, task, bench.device)
@@ -156,6 +162,10 @@ def gradients_of(network: Network) -> Arrays:
     return {name: value.grad.cpu().numpy() for name, value in learned if value.grad is not None}
 
 
+def _pretrained(bench: Bench, form: Form) -> str:
+    return bench.chat_model if form.needs_chat_model else bench.encoder
+
+
 def _on_cpu(draw: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return lambda like, *args, **kwargs: draw(like.cpu(), *args, **kwargs).to(like.device)
 
@@ -176,7 +186,7 @@ def _one_step(bench: Bench, form: Form, task: Task, device: str) -> dict[str, Ar
 def _train(bench: Bench, form: Form, folder: ModelFolder) -> None:
     splits = bench.demo.splits
     few = replace(bench.demo, splits={"train": splits["train"][:CASES], "dev": splits["dev"][:2]})
-    asked = {**form.asked(bench.encoder), "epochs": 1, "batch_size": BATCH_SIZE}
+    asked = {**form.asked(_pretrained(bench, form)), "epochs": 1, "batch_size": BATCH_SIZE}
     train_model(find_architecture(form.name), few, asked, folder, str(form), bench.device)
 
 

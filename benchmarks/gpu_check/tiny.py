@@ -9,6 +9,8 @@ import transformers
 from tokenizers import ByteLevelBPETokenizer
 
 from harness.cases import Dataset
+from harness.prompting.prompter import Prompter
+from harness.prompting.templates import find_template
 
 TINY_BERT = {
     "hidden_size": 64,
@@ -45,17 +47,23 @@ def random_model(kind: str, vocabulary: int = 100, **settings: Any) -> Any:
     return transformers.AutoModelForCausalLM.from_config(config).eval()
 
 
-def write_chat_model(folder: Path, dataset: Dataset) -> Path:
-    """A Llama, with a tokenizer learned from the dataset."""
+def write_chat_model(folder: Path, dataset: Dataset, layers: int = 2) -> Path:
+    """A Llama, with a tokenizer learned from the dataset, its prompts and their answers."""
+    prompter = Prompter(find_template("default", dataset.language), dataset)
+    solved = dataset.splits["train"]
+    prompts = [prompter.messages(one.case, [one])[-1]["content"] for one in solved]
     pairs = ByteLevelBPETokenizer()
-    pairs.train_from_iterator(_texts(dataset), 1000, special_tokens=[END], show_progress=False)
+    pairs.train_from_iterator(
+        _texts(dataset) + prompts, 1000, special_tokens=[END], show_progress=False
+    )
     folder.mkdir(exist_ok=True)
     pairs.save(file := str(folder / "tokenizer.json"))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=file, eos_token=END)
     tokenizer.chat_template = "{% for m in messages %}{{ m.content }}{{ eos_token }}{% endfor %}"
     tokenizer.save_pretrained(folder)
     settings = {"hidden_size": 64, "head_dim": 16, "initializer_range": 0.15, "eos_token_id": 0}
-    random_model("llama", len(tokenizer), **settings).save_pretrained(folder)
+    model = random_model("llama", len(tokenizer), num_hidden_layers=layers, **settings)
+    model.save_pretrained(folder)
     return folder
 
 

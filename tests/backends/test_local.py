@@ -132,10 +132,7 @@ def test_a_folders_own_tokenizer_code_is_trusted_when_asked(cli, tiny, monkeypat
     [
         (lambda: Path("tiny/model.safetensors").write_text("x"), "Cannot load"),
         (lambda: Path("tiny/chat_template.jinja").unlink(), "no chat template"),
-        (
-            lambda: [p.rename("tiny/adapter_config.json") for p in [*Path("tiny").iterdir()]],
-            "merge",
-        ),
+        (lambda: Path("tiny/adapter_config.json").write_text("{"), "Cannot load"),
     ],
 )
 def test_a_model_that_does_not_load_gets_one_message(cli, tiny, damage, said):
@@ -231,7 +228,7 @@ def test_vllms_ranking_adds_up_to_hfs(tiny, tokenizer, monkeypatch, multi_label)
     engine = SimpleNamespace(
         model_config=SimpleNamespace(max_model_len=2048),
         get_tokenizer=lambda: tokenizer,
-        generate=lambda prompts, params, use_tqdm: list(map(output, prompts, params)),
+        generate=lambda prompts, params, **_: list(map(output, prompts, params)),
     )
     parameters = SimpleNamespace(SamplingParams=SimpleNamespace)
     monkeypatch.setitem(sys.modules, "vllm.sampling_params", parameters)

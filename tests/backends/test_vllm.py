@@ -25,7 +25,7 @@ def engine(monkeypatch):
     from vllm.logprobs import Logprob
     from vllm.tokenizers import get_tokenizer
 
-    real, calls = vllm.LLM, SimpleNamespace(params=[])
+    real, calls = vllm.LLM, SimpleNamespace(params=[], adapters=[])
 
     class Recorder:
         model_config = SimpleNamespace(max_model_len=830, dtype="bfloat16")
@@ -42,6 +42,7 @@ def engine(monkeypatch):
         def generate(self, prompts, params, **rest):
             inspect.signature(real.generate).bind(self, prompts, params, **rest)
             calls.params += params
+            calls.adapters.append(rest["lora_request"])
             return [self.answer(*pair) for pair in zip(prompts, params, strict=True)]
 
         def answer(self, prompt, params):
@@ -102,6 +103,18 @@ def test_each_sample_has_a_seed_of_its_own(cli, engine):
         (0.7, SamplingType.RANDOM_SEED)
     }
     assert len({p.seed for p in engine.params}) == len(engine.params) >= 4
+
+
+def test_an_adapters_calls_fit_the_real_package(cli, engine):
+    from vllm.config import LoRAConfig
+
+    Path("adapter").mkdir()
+    config = {"peft_type": "LORA", "base_model_name_or_path": SMOL, "r": 12}
+    Path("adapter/adapter_config.json").write_text(json.dumps(config))
+    cli("run", "--model", "vllm/adapter", "--decode", "constrained", "--limit", 1)
+    assert (engine.arguments["model"], engine.arguments["enable_lora"]) == (SMOL, True)
+    assert LoRAConfig(max_lora_rank=engine.arguments["max_lora_rank"]).max_lora_rank >= 12
+    assert {request.lora_path for request in engine.adapters} == {"adapter"}
 
 
 @pytest.mark.parametrize("field", ["top_p=7", "no_such_field=1"])

@@ -4,7 +4,7 @@ from functools import cache
 import pytest
 
 from benchmarks.gpu_check.networks import Form
-from benchmarks.gpu_check.tiny import write_encoder
+from benchmarks.gpu_check.tiny import write_chat_model, write_encoder
 from harness import api
 from harness.datasets.splits import write_folder
 from harness.models.architectures import find_architecture
@@ -19,6 +19,7 @@ LESSONS = {
     "ejudge": {"epochs": 8, "encoder_learning_rate": 0.003, "token_drop": 0},
     "encoder": {"encoder_learning_rate": 0.003, "token_drop": 0},
     "han-siamese": {"epochs": 16, "learning_rate": 0.01},
+    "lora": {"epochs": 12, "batch_size": 4},
 }
 """What an architecture needs beyond BRISK to learn the toy cases."""
 
@@ -44,14 +45,26 @@ def tiny_encoder(tmp_path_factory, demo, toy):
 
 
 @pytest.fixture(scope="session")
-def settings_for(tiny_encoder):
+def tiny_chat_model(tmp_path_factory, toy):
+    """A randomly initialised Llama over the toy's words."""
+    return str(write_chat_model(tmp_path_factory.mktemp("chat"), toy, layers=1))
+
+
+@pytest.fixture(scope="session")
+def pretrained_for(tiny_encoder, tiny_chat_model):
+    return lambda form: tiny_chat_model if form.needs_chat_model else tiny_encoder
+
+
+@pytest.fixture(scope="session")
+def settings_for(pretrained_for):
     """Settings under which an architecture learns the toy cases, offline."""
 
     def settings(architecture, **changed):
         known = find_architecture(architecture).recipe_type.model_fields
         brisk = {key: value for key, value in BRISK.items() if key in known}
         own = brisk | LESSONS.get(architecture, {}) | changed
-        return Form(architecture, own).asked(tiny_encoder)
+        form = Form(architecture, own)
+        return form.asked(pretrained_for(form))
 
     return settings
 

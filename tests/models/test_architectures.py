@@ -30,6 +30,7 @@ LEARNED = 0.8
 LEARNED_IN_PART = {
     "bm25-vote": 0.45,  # it cannot tell a case's defendants apart
     "han-siamese": 0.6,  # it learns slowly, as only their definitions part the charges
+    "lora": 0.5,  # one random layer learns the deeds, but not whose they are
 }
 
 
@@ -59,7 +60,7 @@ def test_a_folder_holds_no_pickle_and_its_row_has_its_dev_scores(
     cli("run", "--model", "trained/encoder", "--split", "dev", *where)
     assert {metric: float(rows()[0][metric]) for metric in scores} == scores
     kinds = {path.suffix for path in toy_models.rglob("[!.]*.*") if path.is_file()}
-    assert kinds <= {".safetensors", ".json", ".md", ".lock"}
+    assert kinds <= {".safetensors", ".json", ".j2", ".md", ".lock"}
 
 
 @pytest.mark.parametrize("architecture", NEURAL)

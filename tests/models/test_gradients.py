@@ -52,8 +52,8 @@ def ready(form, dataset, encoder, batch):
 
 @pytest.mark.parametrize("form", FORMS, ids=str)
 @in_float32()
-def test_passes_add_up_to_the_whole_batch(toy, tiny_encoder, batch, form):
-    network = ready(form, toy, tiny_encoder, batch)
+def test_passes_add_up_to_the_whole_batch(toy, pretrained_for, batch, form):
+    network = ready(form, toy, pretrained_for(form), batch)
     whole = steady_gradients(network, batch)
     network.cases_per_pass = 4
     agreement("gradients", steady_gradients(network, batch), whole, ROUNDING)

@@ -1,5 +1,6 @@
 """Putting a new LoRA adapter on a frozen model, and saving it as peft does."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,9 @@ def load_adapted(recipe: LoraRecipe, revision: str | None, device: torch.device)
             base.name, dtype=dtype, device_map=device, **base.arguments
         )
         if recipe.gradient_checkpointing:
-            model.gradient_checkpointing_enable({"use_reentrant": False})
+            # It has a new name, but this one works throughout transformers 5.
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                model.gradient_checkpointing_enable({"use_reentrant": False})
         config = peft.LoraConfig(
             task_type="CAUSAL_LM",
             r=recipe.rank,
