@@ -55,7 +55,7 @@ class TransformersBackend(InRounds):
         self.reply_budget = self._budget.most
         self._batch_size = options.batch_size or (32 if self._device.type == "cuda" else 16)
         self._model: Any = None
-        self.identity = {
+        self.identity: dict[str, Any] = {
             "backend": "hf",
             **self._parts.identity,
             "device": self._device.type,

@@ -22,7 +22,7 @@ class Dialogue:
         self._model = model
         self._prompter = prompter
         self._room = room
-        self._chat = ChatFormat(model, tokenizer, ModelOptions())
+        self._chat = ChatFormat(model, tokenizer, ModelOptions.parse({}))
         self._encode = piece_encoder(tokenizer)
         self._end = tokenizer.eos_token_id
 
