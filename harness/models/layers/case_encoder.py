@@ -23,6 +23,7 @@ from harness.models.layers.stack import EncoderStack, Layers
 
 # The roles start small, and must grow to the size of the states within a few hundred steps.
 ROLE_GAIN = 4.0
+NO_PLACE = -1
 
 
 @dataclass(frozen=True)
@@ -72,21 +73,21 @@ class CaseEncoder(EncoderStack):
         grouped = [(case, self._windows(case, defendant)) for case, defendant in readings]
         windows = [(case, window) for case, group in grouped for window in group]
         with autocast(self.device):
-            read = iter(self._split(windows, whole) if self._top else self._whole(windows))
+            read = self._split(windows, whole) if self._top else self._whole(windows)
         counts = [len(clauses_of(case.facts)) for case, _ in readings]
         shape = (len(readings), max(counts) + 1)
-        clauses, is_name, owners, states = [], [], [], []
-        for row, (_, group) in enumerate(grouped):
-            for window, (own, kept) in zip(group, read, strict=False):
-                clauses.append(window.clauses[kept])
-                is_name.append(window.roles[kept] == Role.OWN_NAME)
-                owners.append(np.full(len(kept), row))
-                states.append(own)
-        tokens, places = _summands(*map(np.concatenate, (owners, clauses, is_name)), shape[1])
-        sources, targets = torch.as_tensor(np.stack([tokens, places]), device=self.device)
+        rows = [row for row, (_, group) in enumerate(grouped) for _ in group]
+        states, places = [], []
+        for row, (_, window), (own, kept) in zip(rows, windows, read, strict=True):
+            states.append(own)
+            places.append(_places(window.only(kept), row * shape[1], shape[1]))
+        joined = np.concatenate(places)  # (tokens, 2)
+        is_summed = joined != NO_PLACE
+        tokens, sum_of = is_summed.nonzero()[0], joined[is_summed]
+        sources, targets = torch.as_tensor(np.stack([tokens, sum_of]), device=self.device)
         summands = torch.cat(states).float().index_select(0, sources)
         sums = summands.new_zeros(math.prod(shape), self.width).index_add(0, targets, summands)
-        sizes = sums.new_tensor(np.bincount(places, minlength=len(sums)))
+        sizes = sums.new_tensor(np.bincount(sum_of, minlength=len(sums)))
         return Clauses(sums.unflatten(0, shape), sizes.view(shape), counts)
 
     def departures(self) -> list[str]:
@@ -129,11 +130,8 @@ class CaseEncoder(EncoderStack):
         return list(zip(self._through(layers[self._top :], marked), kept, strict=True))
 
 
-def _summands(
-    owners: np.ndarray, clauses: np.ndarray, is_name: np.ndarray, width: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which token goes into which sum. A token of the name goes into its clause's too."""
-    in_facts, in_name = np.flatnonzero(clauses != NO_CLAUSE), np.flatnonzero(is_name)
-    tokens = np.concatenate([in_facts, in_name])
-    columns = np.concatenate([clauses[in_facts], np.full(len(in_name), width - 1)])
-    return tokens, owners[tokens] * width + columns
+def _places(window: Window, first: int, count: int) -> np.ndarray:
+    """(tokens, 2): among a reading's sums, that of each token's clause and that of the name."""
+    of_clause = np.where(window.clauses == NO_CLAUSE, NO_PLACE, first + window.clauses)
+    of_name = np.where(window.roles == Role.OWN_NAME, first + count - 1, NO_PLACE)
+    return np.column_stack([of_clause, of_name])
