@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from harness.backends.money import CapReached
 from harness.backends.protocol import Backend, Reply, Request
 from harness.backends.store import open_store
 from harness.errors import HarnessError
@@ -87,6 +88,9 @@ class Asker:
             try:
                 yield
                 await self._landed()  # what a failed strategy left in flight is paid for
+            except CapReached:
+                await self._landed()
+                raise
             finally:
                 for task in self._flying.values():
                     task.cancel()

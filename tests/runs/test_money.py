@@ -129,6 +129,17 @@ def test_the_cap_stops_within_the_requests_in_flight_and_resumes(cli, server):
     cli(*command, "--max-cost", 0)
 
 
+def test_the_cap_waits_for_a_slow_reply_about_another_defendant(cli, server, demo):
+    async def respond(body, _):
+        await asyncio.sleep(0.3 if len(server.bodies) == 1 else 0)
+        return oracle(demo)(body)
+
+    server.respond = respond
+    command = ("run", *server.flags, *ONE_EACH, "--strategy", "per-defendant", "--concurrency", 2)
+    printed = cli(*command, "--max-cost", 1, status=1)
+    assert spent(printed) == (2, 2) and len(server.bodies) == 2
+
+
 def test_one_cap_covers_every_model(cli, server):
     other = ("--model", "openai/other", "--price", "openai/other=5000,50000")
     cli("run", *server.flags, *ONE_EACH, *other, "--max-cost", 20, "--concurrency", 1, status=1)
