@@ -8,6 +8,7 @@ run: install
 	$(BIN)/harness run --suite llm-fewshot $(ARGS)
 
 test: install-dev
+	$(BIN)/python -m compileall -q harness benchmarks  # once, not in each process that a test starts
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 $(ARGS)
 
 benchmark: install

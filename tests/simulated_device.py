@@ -116,11 +116,12 @@ def recur(op, *args):
     on_cpu = (1,) if op._overloadname == "data" else ()  # a packed sequence's batch sizes
     for place, value in enumerate(args):
         taken(value, op, place in on_cpu)
-    return tuple(one.to(SIM) for one in op(*tree_map_only(OnDevice, OnDevice.cpu, args)))
+    found = op(*tree_map_only(OnDevice, OnDevice.cpu, args))
+    return tree_map_only(torch.Tensor, lambda one: one.to(SIM), found)
 
 
 kernels = torch.library.Library("aten", "IMPL")
-for op in (aten.gru.input, aten.gru.data, aten.lstm.input, aten.lstm.data):
+for op in (aten.gru.input, aten.gru.data, aten.gru_cell.default, aten.lstm.input, aten.lstm.data):
     kernels.impl(op, partial(recur, op), "AutogradPrivateUse1")
 kernels.impl("_copy_from", lambda a, b, *_: compute(aten.copy_.default, b, a), "PrivateUse1")
 for maker in (aten.empty, aten.empty_strided, aten.arange, aten.eye):

@@ -56,9 +56,8 @@ def write_cases_with_a_long_demonstration(words):
 
 
 def test_transformers_serve(cli, monkeypatch):
-    with started(
-        Path(sys.executable).with_name("transformers"), "serve", SMOL, "--device", "cpu"
-    ) as flags:
+    serve = [Path(sys.executable).with_name("transformers"), "serve", SMOL]
+    with started(*serve, "--device", "cpu", "--dtype", "float32") as flags:  # bf16 may be emulated
         flags += ["--reader", "none", "--request-field", 'stop=[".", ",", ":"]']  # it would ramble
         overflowing = ["run", *flags, *write_cases_with_a_long_demonstration(9000)]
         cli(*overflowing, "--max-tokens", 80)
