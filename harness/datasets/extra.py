@@ -1,11 +1,13 @@
 """More training cases for a dataset: a user's files, and the model-written ones that we ship."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from harness.cases import Dataset, Example
-from harness.datasets.case_files import read_cases
+from harness.datasets.case_files import CaseFile, read_cases
 from harness.datasets.labels import read_labels, relabelled
 from harness.datasets.loading import folder_files
+from harness.datasets.records import Record
 from harness.errors import InputError
 
 WRITTEN_FOLDER = Path(__file__).parent / "written"
@@ -31,5 +33,22 @@ def read_extra(path: Path, dataset: Dataset) -> list[Example]:
     if not path.exists():
         raise InputError(f'--extra {path}: there is no such file. Give a path, or "written".')
     file = read_cases(path)
+    if not file.labels:
+        file = _labelled_by_predictions(file, path)
     _, readings = read_labels([file], dataset.charges, ())
     return [relabelled(example, readings) for example in file.examples]
+
+
+def _labelled_by_predictions(file: CaseFile, path: Path) -> CaseFile:
+    """What `predict --out` wrote. Only here does a prediction count as a label."""
+    examples, labels = [], {}
+    for example in file.examples:
+        where = f"{path}, case {example.case.id}"
+        charges = {
+            name: tuple(map(str, predicted))
+            for name, own in example.columns.items()
+            if (predicted := Record(where, own).texts("predicted"))
+        }
+        labels |= {charge: where for own in charges.values() for charge in own}
+        examples.append(replace(example, charges=charges))
+    return replace(file, examples=tuple(examples), labels=labels)

@@ -6,10 +6,13 @@ from pathlib import Path
 import pytest
 
 from benchmarks.gpu_check.networks import Form
+from harness.datasets.case_files import read_cases
+from harness.datasets.extra import read_extra
 from harness.datasets.splits import write_folder
 from harness.models.architectures.tfidf_svm import TfidfSvm
 from harness.models.inputs.items import by_case, items_of
 from harness.models.training.epochs import plan_epochs
+from harness.models.training.selection import unlabelled
 from tests.loopback import rows
 from tests.models.toy import bare, toy_cases, twins
 from tests.models.trained import accuracy, load
@@ -105,3 +108,14 @@ def test_a_file_with_nothing_to_learn_from_is_refused_first(cli, demo):
     printed = cli("train", "tfidf-svm", *extra, status=2)
     assert "3 that lack one charge per defendant" in printed and "16 that copy" in printed
     assert not Path("trained_models").exists()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
+def test_an_llms_answers_on_unlabelled_cases_are_extra_labels(cli, server, demo, suffix):
+    examples = demo.splits["train"][:12]
+    write_extra(unlabelled(examples), demo)
+    answers = Path(f"answers.{suffix}")
+    cli("predict", "more/train.jsonl", "--dataset", "demo", *server.flags, "--out", answers)
+    assert [one.charges for one in read_extra(answers, demo)] == [one.charges for one in examples]
+    assert not read_cases(answers).labels  # anywhere else, they must not pass for the truth
+    assert "Added 12 cases from answers" in cli("train", "bm25-vote", "--extra", answers)
