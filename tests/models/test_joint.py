@@ -11,7 +11,7 @@ from harness.models.architectures.joint import decision
 from harness.models.inputs.items import items_of
 from harness.models.training.selection import unlabelled
 from harness.runs.shuffle import Shuffle
-from tests.models.toy import DEEDS, bare
+from tests.models.toy import DEEDS, bare, toy_dataset
 from tests.models.trained import load
 
 
@@ -79,6 +79,19 @@ def test_with_charges_alone_its_evidence_is_labelled_by_charge(cli, toy, flags_f
             spans, facts = prediction.evidence[name], example.case.facts
             assert {span.label for span in spans} == {charge}
             assert any(f"{name} {DEEDS[charge]}" in facts[s.start : s.end] for s in spans)
+
+
+def test_the_document_view_learns_from_whole_cases_and_is_stored(cli, flags_for):
+    several = toy_dataset(multi_label=True)
+    write_folder(Path("own"), several.splits, several.charges)
+    cli("train", "joint", "--dataset", "own", "--document-view", *flags_for("joint", epochs=1))
+    trained, examples = load("joint-own"), several.splits["test"]
+    assert "documents" in trained.info.choice
+    pairs = zip(items_of(examples), trained.outputs(unlabelled(examples)), strict=True)
+    best = [several.charge_names[one["documents"].argmax()] in i.charges for i, one in pairs]
+    assert np.mean(best) > 0.8
+    views = trained.model.linear_views.values()
+    assert [svm.weights()["by_sentence"][0] for svm in views] == [True, False]
 
 
 def test_an_encoder_that_cannot_be_split_is_refused(cli, toy):
