@@ -33,8 +33,8 @@ class FineTuningRecipe(NetworkRecipe):
     @classmethod
     def defaults(cls, dataset: Dataset, asked: Values, device: str | None) -> Values:
         shared = {"encoder": base_encoder(dataset), "learning_rate": 5e-4}
-        if on_gpu(device):
-            schedule = {"epochs": 10, "batch_size": 12, "encoder_learning_rate": 4e-5}
+        if on_gpu(device):  # the MUD paper's recipe; five cases hold about its 12 defendants
+            schedule = {"epochs": 20, "batch_size": 5, "encoder_learning_rate": 1e-5}
             layers = {"frozen_share": 0.0, "shared_share": 0.0, "token_drop": 0.0}
         else:
             epochs = 4 if is_large(dataset) else 15
