@@ -41,7 +41,8 @@ def read_extra(path: Path, dataset: Dataset) -> list[Example]:
 
 def _labelled_by_predictions(file: CaseFile, path: Path) -> CaseFile:
     """What `predict --out` wrote. Only here does a prediction count as a label."""
-    examples, labels = [], {}
+    examples = []
+    labels: dict[str, str] = {}
     for example in file.examples:
         where = f"{path}, case {example.case.id}"
         charges = {
