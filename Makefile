@@ -9,7 +9,7 @@ run: install
 
 test: install-dev
 	$(BIN)/python -m compileall -q harness benchmarks  # once, not in each process that a test starts
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 benchmark: install
 	$(BIN)/python -m benchmarks $(ARGS)
