@@ -25,6 +25,7 @@ class Network(Model, nn.Module):
     """Whether, in an epoch, one defendant stands for all in the case who share their charges."""
     scored_epochs: int | None = None
     """Only so many of the last epochs are scored on dev, and can be kept. None is all."""
+    memory_advice = "Use a smaller --encoder, a higher --frozen-share, or --device cpu."
 
     def __init__(self, task: Task, device: str | None = None, folder: Path | None = None) -> None:
         """A subclass makes its layers after calling this. They move to the device before use."""
@@ -122,8 +123,7 @@ class Network(Model, nn.Module):
     def shrink_pass(self) -> None:
         if self.cases_per_pass == 1:
             raise HarnessError(
-                "One case does not fit in the GPU's memory. Use a smaller --encoder, a higher "
-                "--frozen-share, or --device cpu."
+                f"One case does not fit in the GPU's memory. {self.memory_advice}"
             ) from None
         self.cases_per_pass //= 2
         note(f"Out of GPU memory: going on with {self.cases_per_pass} case(s) per pass.")
@@ -169,6 +169,11 @@ class Classifier(Network):
         if self.task.multi_label:
             return super().charge_logits(output, choice)
         return np.log(output["charges"].astype(float).clip(*PROBABILITIES))
+
+
+def surprise(logits: Tensor, shares: Tensor) -> Tensor:
+    """The cross-entropy of each row."""
+    return -(shares * logits.log_softmax(-1)).sum(-1)
 
 
 def _as_arrays(output: dict[str, Tensor]) -> Arrays:

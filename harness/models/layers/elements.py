@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 from harness.models.base import Item
 from harness.models.inputs.passages import NONE, clauses_of, kind_shares
 from harness.models.layers.case_encoder import Clauses
+from harness.models.network import surprise
 
 POOLED = (
     "One encoder pass serves all modules: the elements' vector pools that pass's states, "
@@ -44,13 +45,13 @@ class ElementSelector(nn.Module):
         logits = self.classifier(clauses.means())
         shares = [torch.as_tensor(kind_shares(clauses_of(i.case.facts), i)) for i in items]
         annotated = pad_sequence(shares, batch_first=True).float().to(logits.device)
-        labelled = [(i.example.elements, i.example.elements.get(i.defendant)) for i in items]
-        flags = torch.tensor([list(map(bool, pair)) for pair in labelled], device=logits.device)
-        case_has_any, has_own = flags.unbind(1)
+        case_has_any = torch.tensor([bool(i.example.elements) for i in items], device=logits.device)
+        has_own = torch.tensor(
+            [bool(i.example.elements.get(i.defendant)) for i in items], device=logits.device
+        )
         extracted = logits.softmax(-1).detach()
         taught = clauses.seen() & case_has_any[:, None]
-        surprise = -(annotated * logits.log_softmax(-1)).sum(-1)
-        losses = (surprise * taught).sum(1) / taught.sum(1).clamp(min=1)
+        losses = (surprise(logits, annotated) * taught).sum(1) / taught.sum(1).clamp(min=1)
         given = torch.where(has_own[:, None, None], annotated, extracted)
         return Selection(extracted, given, losses, clauses.counts)
 

@@ -123,8 +123,3 @@ def identity(width: int, bias: bool = True) -> nn.Linear:
 def cosines(vectors: Tensor, rules: Tensor) -> Tensor:
     """Eq. 5, for every legal rule."""
     return F.normalize(vectors, dim=-1) @ F.normalize(rules, dim=-1).T
-
-
-def surprise(logits: Tensor, shares: Tensor) -> Tensor:
-    """The cross-entropy of each row."""
-    return -(shares * logits.log_softmax(-1)).sum(-1)

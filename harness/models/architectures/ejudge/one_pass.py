@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor, nn
 
-from harness.models.architectures.ejudge.judge import Judge, cosines, identity, surprise
+from harness.models.architectures.ejudge.judge import Judge, cosines, identity
 from harness.models.base import Arrays, Choice, Item, Task
 from harness.models.layers.elements import POOLED, Selection
+from harness.models.network import surprise
 
 # The paper's grid, with larger values of beta: cosines span far less than logits do.
 ETAS = (3, 5, 1)

@@ -9,10 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from harness.cases import Case, Span
-from harness.models.architectures.ejudge.judge import Judge, cosines, identity, surprise
+from harness.models.architectures.ejudge.judge import Judge, cosines, identity
 from harness.models.base import Arrays, Choice, Item, Task
 from harness.models.inputs.passages import clauses_of, element_evidence
 from harness.models.layers.elements import Selection
+from harness.models.network import surprise
 
 # The paper's grid. Its η of 1 is the -V ablation, and it has no gamma.
 ETAS = (3, 5)

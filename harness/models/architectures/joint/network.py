@@ -25,7 +25,7 @@ from harness.models.base import Arrays, Choice, Item, Task, Verdict
 from harness.models.inputs.items import by_case
 from harness.models.inputs.passages import NONE, charge_evidence, element_evidence
 from harness.models.layers.attention import States
-from harness.models.network import Network
+from harness.models.network import Network, surprise
 
 PASSAGE_LOSS = 0.3
 
@@ -192,7 +192,7 @@ class Joint(Network):
         """(cases,)"""
         if not self.task.multi_label:
             shares = self._padded([own.sum(0) / max(1, own.sum()) for own in indicated])
-            return -(shares * logits.values.log_softmax(-1)).sum((1, 2))
+            return surprise(logits.values, shares).sum(1)
         targets = self._padded([own.max(0) for own in indicated])
         each = self._charge_losses(logits.values, targets, self._passage_weights)
         return States(each[..., None], logits.lengths).mean()[:, 0]

@@ -12,7 +12,6 @@ from harness.backends.hf.decoding import Ranker
 from harness.backends.hf.engines import context_window, run_decoders
 from harness.backends.local import ANSWER_TOKENS
 from harness.cases import Dataset, Example
-from harness.errors import HarnessError
 from harness.files import write_text
 from harness.hardware import autocast
 from harness.models.architectures.lora.adapter import load_adapted, save_adapter
@@ -37,6 +36,9 @@ class Lora(Classifier):
     """A chat model, fine-tuned with LoRA to answer the zero-shot prompt."""
 
     recipe: LoraRecipe
+    memory_advice = (
+        "Train with fewer --fact-tokens, a smaller --encoder, or --gradient-checkpointing."
+    )
 
     def __init__(self, task: Task, device: str | None = None, folder: Path | None = None) -> None:
         super().__init__(task, device, folder)
@@ -102,14 +104,6 @@ class Lora(Classifier):
     def save_assets(self, folder: Path) -> None:
         save_adapter(self.llm, folder / ADAPTER_FOLDER)
         write_text(folder / TEMPLATE_FILE, self.template.text)
-
-    def shrink_pass(self) -> None:
-        if self.cases_per_pass == 1:
-            raise HarnessError(
-                "One case does not fit in the GPU's memory. Train with fewer --fact-tokens, a "
-                "smaller --encoder, or --gradient-checkpointing."
-            ) from None
-        super().shrink_pass()
 
     def _report_cuts(self, items: list[Item]) -> None:
         cases = [case[0].case for case in by_case(items)]
